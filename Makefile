@@ -1,0 +1,89 @@
+# Targets: all (default), test, sanitize, fuzzers, lint, format, clean.
+# A program is tools/NAME.c, or every file of tools/NAME/.
+
+BUILD ?= build
+CFLAGS ?= -O3 -g
+PYTHON ?= /usr/bin/python3
+
+PACKAGES := htslib libisal zlib minizip libcurl libmd lapacke openblas libRmath
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+	-Wmissing-prototypes -Wformat=2 -Wvla
+XM_CFLAGS := -std=c11 -D_GNU_SOURCE -pthread -ffp-contract=off -fno-math-errno -I. $(WARNINGS) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+XM_LIBS := -pthread -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lm
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+SOURCES := $(call sources_in,libcommon model tools tests)
+HEADERS := $(sort $(shell find libcommon model tools tests -name '*.h'))
+TOOLS := $(basename $(notdir $(wildcard tools/*)))
+PROGRAMS := $(addprefix $(BUILD)/bin/,$(TOOLS))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+LIBRARY := $(BUILD)/libxmara.a
+
+.PHONY: all test unit-tests sanitize fuzzers lint format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(PROGRAMS) $(BUILD)/share/xmara
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(XM_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(LIBRARY): $(call objects_of,$(call sources_in,libcommon model))
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/%: $$(call objects_of,$$(wildcard tools/$$*.c tools/$$*/*.c)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(XM_LIBS) -o $@
+
+# Programs find their data at ../share/xmara, here as after installation.
+$(BUILD)/share/xmara:
+	@mkdir -p $(@D)
+	ln -sfnr share $@
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(XM_LIBS) -o $@
+
+unit-tests: $(UNIT_TESTS)
+	@for program in $^; do $$program || exit 1; done
+
+test: all unit-tests
+	XMARA_BIN=$(abspath $(BUILD)/bin) $(PYTHON) -m pytest -q -rs -n auto tests/cli $(PYTEST_FLAGS)
+
+sanitize:
+	XMARA_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitize test \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(LIBRARY)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(XM_LIBS) -o $@
+
+fuzzers:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
+		$(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
+
+# A stamp per source file, so that a second run checks only what changed.
+$(BUILD)/lint/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(XM_CFLAGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	@clang-tidy --quiet $< -- $(XM_CFLAGS) >$(@:.ok=.log) 2>&1 || { cat $(@:.ok=.log); exit 1; }
+	@touch $@
+
+lint: $(patsubst %.c,$(BUILD)/lint/%.ok,$(SOURCES))
+	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
+	grep -rlE '^#!.*\b(ba)?sh$$|^# shellcheck shell=' .ci scripts share tests | xargs shellcheck -x
+	find scripts share -name '*.py' | xargs -r mypy --strict --ignore-missing-imports
+
+format:
+	@clang-format -i $(SOURCES) $(HEADERS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.c,$(BUILD)/obj/%.d,$(SOURCES)) $(patsubst %.c,$(BUILD)/lint/%.d,$(SOURCES))
