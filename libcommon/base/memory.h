@@ -1,0 +1,40 @@
+/* Allocation that cannot fail: running out of memory ends the process with status 1.
+ * Everything here is released with free(). */
+#ifndef XM_MEMORY_H
+#define XM_MEMORY_H
+
+#include <stdlib.h>
+
+#include "libcommon/base/error.h"
+
+#define XM_ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
+
+/* Zeroed. */
+XM_ALLOCATES void *xm_alloc(size_t count, size_t size);
+/* Added elements are not initialised. */
+XM_ALLOCATES void *xm_resize(void *array, size_t count, size_t size);
+XM_ALLOCATES void *xm_duplicate(const void *array, size_t count, size_t size);
+XM_ALLOCATES char *xm_strdup(const char *text);
+XM_ALLOCATES char *xm_strndup(const char *text, size_t length);
+XM_ALLOCATES char *xm_format(const char *format, ...) XM_PRINTF(1, 2);
+
+XM_ALLOCATES void *xm_grow(void *array, size_t *capacity, size_t needed, size_t size);
+
+/* Makes room for `needed` elements, growing geometrically. Added elements are not initialised. */
+#define XM_RESERVE(array, capacity, needed)                                 \
+    do {                                                                    \
+        if ((needed) > (capacity) || !(array))                              \
+            (array) = xm_grow(array, &(capacity), needed, sizeof *(array)); \
+    } while (0)
+
+#define XM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define XM_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define XM_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Fails, naming `job` and both figures, when `bytes` is more than the machine, the control group
+ * or the address-space limit allows. */
+XM_MUST_CHECK int xm_memory_require(double bytes, const char *job, xm_error *err);
+
+_Noreturn void xm_out_of_memory(void);
+
+#endif

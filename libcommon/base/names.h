@@ -1,0 +1,48 @@
+/* A list of distinct names, numbered in order of first appearance. */
+#ifndef XM_NAMES_H
+#define XM_NAMES_H
+
+#include <stdint.h>
+
+#include "libcommon/base/error.h"
+
+/* The index of something that is not there. */
+#define XM_NONE SIZE_MAX
+
+/* A zeroed value is empty. Look-ups may run on several threads while nothing is added. */
+typedef struct {
+    size_t count;
+    char **name; /* owned; each string stays in place until xm_names_free() */
+    size_t capacity;
+    void *index;
+} xm_names;
+
+/* Returns the name's index, adding a copy if it is new. */
+size_t xm_names_add(xm_names *names, const char *name);
+
+/* Adds a copy and returns true, unless the name is already there. */
+bool xm_names_add_new(xm_names *names, const char *name);
+
+/* The name's index, or XM_NONE. */
+size_t xm_names_find(const xm_names *names, const char *name);
+
+/* The names at `picks`, which must be distinct. NULL picks the first `count`. */
+xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t count);
+
+/* For each name of `from`, its index in `to` or XM_NONE. The caller frees the array.
+ * `matched` may be NULL. */
+size_t *xm_names_match(const xm_names *from, const xm_names *to, size_t *matched);
+
+/* "'a', 'b', 'c', ...": the first few names, for a message. */
+typedef struct {
+    char text[320];
+} xm_examples;
+xm_examples xm_names_examples(const xm_names *names);
+
+/* Reports a join that matched nothing, with names from both sides. `what` is such as "row name". */
+void xm_names_mismatch(const char *what, const char *file_a, const xm_names *a, const char *file_b,
+                       const xm_names *b, xm_error *err);
+
+void xm_names_free(xm_names *names);
+
+#endif

@@ -1,0 +1,160 @@
+#include "libcommon/base/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "libcommon/base/memory.h"
+
+enum { DIGITS = 10, LARGEST_EXACT_POWER = 22, MAX_MANTISSA_DIGITS = 19 };
+
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+/* One rounding, since both factors are exact. */
+static double scale_by_ten(double value, long exponent)
+{
+    return exponent < 0 ? value / powers_of_ten[-exponent] : value * powers_of_ten[exponent];
+}
+
+static const char *scan_digits(const char *at, uint64_t *value)
+{
+    for (; xm_is_digit(*at); at++)
+        *value = *value * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+/* Short numbers take the exact path of Clinger (1990); the rest go to strtod. */
+const char *xm_number_scan(const char *text, double *value)
+{
+    const char *first = text + (*text == '-' || *text == '+');
+    uint64_t mantissa = 0;
+    const char *at = scan_digits(first, &mantissa);
+    long digits = at - first;
+    long exponent = 0;
+    if (*at == '.') {
+        const char *fraction = at + 1;
+        at = scan_digits(fraction, &mantissa);
+        exponent = fraction - at;
+        digits -= exponent;
+    }
+    if (digits == 0)
+        return NULL;
+    if ((*at == 'e' || *at == 'E') && xm_is_digit(at[1 + (at[1] == '-' || at[1] == '+')])) {
+        char *end;
+        long written = strtol(at + 1, &end, 10);
+        exponent += XM_MAX(XM_MIN(written, 100000), -100000);
+        at = end;
+    }
+    if (digits > MAX_MANTISSA_DIGITS || mantissa >> 53 || labs(exponent) > LARGEST_EXACT_POWER) {
+        *value = strtod(text, NULL);
+        return isfinite(*value) ? at : NULL;
+    }
+    double size = scale_by_ten((double)(int64_t)mantissa, exponent);
+    *value = *text == '-' ? -size : size;
+    return at;
+}
+
+bool xm_number_parse(const char *text, double *value)
+{
+    const char *end = xm_number_scan(text, value);
+    return end && *end == '\0';
+}
+
+bool xm_integer_parse(const char *text, int64_t *value)
+{
+    double number;
+    if (!xm_number_parse(text, &number) || fabs(number) > 0x1p53)
+        return false;
+    *value = (int64_t)number;
+    return (double)*value == number;
+}
+
+bool xm_is_missing(const char *text)
+{
+    static const char *const spellings[] = {"", "NA", "NaN", "N/A", "#N/A", "NULL"};
+    for (size_t i = 0; i < XM_COUNT(spellings); i++) {
+        if (strcasecmp(text, spellings[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Fills out[0..count) with the last `count` digits of `value`. */
+static void print_digits(uint64_t value, size_t count, char *out)
+{
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    for (; count >= 2; count -= 2, value /= 100)
+        memcpy(out + count - 2, pairs + value % 100 * 2, 2);
+    if (count)
+        *out = (char)('0' + value % 10);
+}
+
+size_t xm_integer_print(int64_t value, char *out)
+{
+    size_t sign = value < 0;
+    uint64_t size = sign ? -(uint64_t)value : (uint64_t)value;
+    size_t count = 1;
+    for (uint64_t bound = 10; size >= bound; bound *= 10)
+        count++;
+    *out = '-';
+    print_digits(size, count, out + sign);
+    return sign + count;
+}
+
+/* Places the point in `digits`, whose first has the weight 10^exponent, with exponent < DIGITS. */
+static size_t lay_out(const char *digits, int exponent, char *out)
+{
+    size_t kept = DIGITS;
+    while (digits[kept - 1] == '0')
+        kept--;
+    if (exponent < 0 && exponent >= -4) {
+        size_t lead = (size_t)(1 - exponent);
+        memset(out, '0', 8);
+        out[1] = '.';
+        memcpy(out + lead, digits, DIGITS);
+        return lead + kept;
+    }
+    size_t whole = exponent < 0 ? 1 : (size_t)exponent + 1;
+    memcpy(out, digits, DIGITS);
+    out[whole] = '.';
+    memcpy(out + whole + 1, digits + whole, DIGITS);
+    size_t length = kept > whole ? kept + 1 : whole;
+    if (exponent >= 0)
+        return length;
+    out[length] = 'e';
+    out[length + 1] = '-';
+    print_digits((uint64_t)-exponent, 2, out + length + 2);
+    return length + 4;
+}
+
+size_t xm_number_print(double value, char *out)
+{
+    double size = fabs(value);
+    if (size < 1e15 && value == (double)(int64_t)value)
+        return xm_integer_print((int64_t)value, out);
+    if (isnan(value))
+        return (size_t)snprintf(out, XM_NUMBER_BYTES, "NA");
+    if (size < 1e-12 || size >= 1e9)
+        return (size_t)snprintf(out, XM_NUMBER_BYTES, "%.*g", DIGITS, value);
+
+    /* 1233 / 4096 is log10(2): the binary exponent gives the decimal one, or one less. */
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    int exponent = (((int)(bits >> 52) - 1023) * 1233 + (64 << 12)) / 4096 - 64;
+    double scaled = scale_by_ten(size, DIGITS - 1 - exponent) + 0.5;
+    if (scaled >= 1e10)
+        scaled = scale_by_ten(size, DIGITS - 1 - ++exponent) + 0.5;
+
+    char digits[2 * DIGITS] = {0};
+    print_digits((uint64_t)(int64_t)scaled, DIGITS, digits);
+    size_t sign = value < 0;
+    *out = '-';
+    return sign + lay_out(digits, exponent, out + sign);
+}

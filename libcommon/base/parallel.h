@@ -1,0 +1,37 @@
+/* Work shared among the process's threads. Results stay the same for any thread count when tasks
+ * are cut by the data alone, and sums are taken in task order. */
+#ifndef XM_PARALLEL_H
+#define XM_PARALLEL_H
+
+#include <stddef.h>
+
+#include "libcommon/base/error.h"
+
+/* The CPUs that this process may use, at most 8, until xm_threads_set(). */
+size_t xm_threads(void);
+void xm_threads_set(size_t threads);
+
+/* `worker` is below xm_threads(), and no two running tasks of one loop share it. */
+typedef void xm_task(void *context, size_t index, size_t worker);
+
+/* Runs tasks 0..count-1, started in that order. Inside a task, it runs on the calling thread. */
+void xm_parallel_for(size_t count, xm_task *task, void *context);
+
+/* The same over [0, count), cut into ranges of `step`. */
+typedef void xm_range_task(void *context, size_t from, size_t to);
+void xm_parallel_ranges(size_t count, size_t step, xm_range_task *task, void *context);
+
+/* A stream of items. Each worker holds one item at a time, in its own slot of the context. */
+typedef struct {
+    /* One at a time. Returns 1 for an item, 0 at the end, or -1. */
+    int (*take)(void *context, size_t worker, xm_error *err);
+    /* Side by side. */
+    int (*work)(void *context, size_t worker, xm_error *err);
+    /* One at a time, in the order taken. May be NULL. */
+    int (*merge)(void *context, size_t worker, xm_error *err);
+} xm_stages;
+
+/* Stops at a failure, and reports that of the earliest item. */
+XM_MUST_CHECK int xm_pipeline(const xm_stages *stages, void *context, xm_error *err);
+
+#endif

@@ -1,0 +1,80 @@
+/* Intervals on chromosomes, 0-based and half-open, and an index of their overlaps. */
+#ifndef XM_INTERVALS_H
+#define XM_INTERVALS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t start, end;
+    uint32_t chromosome; /* an index into the owner's xm_chromosomes */
+    char strand;         /* '+', '-' or '.' */
+} xm_interval;
+
+/* The first base in the direction of transcription. */
+static inline int64_t xm_interval_five_prime(xm_interval interval)
+{
+    return interval.strand == '-' ? interval.end - 1 : interval.start;
+}
+
+/* The indices that sort by chromosome index, then start; ties keep their order. Caller frees. */
+size_t *xm_intervals_order(const xm_interval *intervals, size_t count);
+
+typedef struct {
+    int64_t start, end;
+    size_t id; /* its place in the array that was indexed */
+} xm_indexed_interval;
+
+typedef struct {
+    const xm_indexed_interval *interval; /* by rising start */
+    size_t count;
+    uint32_t *first; /* per bin, the first interval that ends after the bin's start */
+    size_t bins;
+    int bin_bits;
+} xm_chromosome_index;
+
+/* Any number of threads may search one index. */
+typedef struct {
+    xm_chromosome_index *chromosome;
+    size_t chromosomes;
+    xm_indexed_interval *storage;
+} xm_interval_index;
+
+xm_interval_index xm_interval_index_make(const xm_interval *intervals, size_t count);
+void xm_interval_index_free(xm_interval_index *index);
+
+typedef struct {
+    const xm_indexed_interval *at, *stop;
+    int64_t start, end;
+} xm_overlaps;
+
+/* Starts a search for the intervals with `interval.start < end && start < interval.end`.
+ * An unknown chromosome, such as XM_NONE, has none. */
+static inline xm_overlaps xm_overlaps_find(const xm_interval_index *index, size_t chromosome,
+                                           int64_t start, int64_t end)
+{
+    if (chromosome >= index->chromosomes)
+        return (xm_overlaps){0};
+    const xm_chromosome_index *on = &index->chromosome[chromosome];
+    size_t bin = start > 0 ? (size_t)start >> on->bin_bits : 0;
+    if (bin >= on->bins)
+        return (xm_overlaps){0};
+    return (xm_overlaps){on->interval + (start < 0 ? 0 : on->first[bin]), on->interval + on->count,
+                         start, end};
+}
+
+/* Gives the next overlapping interval's id, by rising start. */
+static inline bool xm_overlaps_next(xm_overlaps *search, size_t *id)
+{
+    while (search->at != search->stop && search->at->start < search->end) {
+        const xm_indexed_interval *candidate = search->at++;
+        if (candidate->end > search->start) {
+            *id = candidate->id;
+            return true;
+        }
+    }
+    return false;
+}
+
+#endif

@@ -1,0 +1,44 @@
+#include "libcommon/io/path.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <strings.h>
+
+#include "libcommon/base/memory.h"
+
+bool xm_path_has_suffix(const char *path, const char *suffix)
+{
+    size_t length = strlen(path);
+    size_t tail = strlen(suffix);
+    return length >= tail && strcasecmp(path + length - tail, suffix) == 0;
+}
+
+static void cut_extension(char *name)
+{
+    char *dot = strrchr(name, '.');
+    if (dot && dot != name)
+        *dot = '\0';
+}
+
+char *xm_path_stem(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    char *stem = xm_strdup(slash ? slash + 1 : path);
+    if (xm_path_has_suffix(stem, ".gz") || xm_path_has_suffix(stem, ".bgz"))
+        cut_extension(stem);
+    cut_extension(stem);
+    return stem;
+}
+
+const char *xm_path_shown(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+char *xm_path_in_share(const char *name)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    char *path = xm_format("%s/share/xmara/%s", program ? dirname(dirname(program)) : ".", name);
+    free(program);
+    return path;
+}

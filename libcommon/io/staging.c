@@ -1,0 +1,149 @@
+#include "libcommon/io/staging.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "libcommon/base/memory.h"
+
+typedef struct staged_file {
+    char *temporary;
+    char *target;
+    struct staged_file *next;
+} staged_file;
+
+static _Atomic(staged_file *) waiting;
+
+static void remove_waiting_files(void)
+{
+    for (const staged_file *file = waiting; file; file = file->next)
+        unlink(file->temporary);
+}
+
+static void die_cleanly(int signal_number)
+{
+    remove_waiting_files();
+    raise(signal_number);
+}
+
+static void arrange_cleanup(void)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGABRT};
+    static bool arranged;
+    if (arranged)
+        return;
+    arranged = true;
+    atexit(remove_waiting_files);
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, with a message */
+    for (size_t i = 0; i < XM_COUNT(fatal); i++) {
+        struct sigaction action;
+        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+            action = (struct sigaction){.sa_handler = die_cleanly, .sa_flags = (int)SA_RESETHAND};
+            sigaction(fatal[i], &action, NULL);
+        }
+    }
+}
+
+static bool names_a_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           strncmp(path, "/proc/", 6) == 0;
+}
+
+/* The absolute name that `path` has or will have, or NULL when its folder is missing. */
+static char *resolve(const char *path)
+{
+    char *target = realpath(path, NULL);
+    if (target)
+        return target;
+    char *copy = xm_strdup(path);
+    char *folder = realpath(dirname(copy), NULL);
+    const char *slash = strrchr(path, '/');
+    if (folder)
+        target = xm_format("%s/%s", folder, slash ? slash + 1 : path);
+    free(folder);
+    free(copy);
+    return target;
+}
+
+static bool is_waiting(const char *target)
+{
+    for (const staged_file *file = waiting; file; file = file->next) {
+        if (strcmp(file->target, target) == 0)
+            return true;
+    }
+    return false;
+}
+
+static mode_t new_file_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+/* Takes over `target`. */
+static int create_beside(char *target, mode_t mode)
+{
+    arrange_cleanup();
+    int folder_length = (int)(strrchr(target, '/') - target);
+    staged_file *file = xm_alloc(1, sizeof *file);
+    *file = (staged_file){xm_format("%.*s/.xmara-XXXXXX", folder_length, target), target, waiting};
+    waiting = file;
+    int fd = mkostemp(file->temporary, O_CLOEXEC);
+    if (fd >= 0)
+        fchmod(fd, mode);
+    return fd;
+}
+
+int xm_staging_open(const char *path, xm_error *err)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    int fd = -1;
+    if (strcmp(path, "-") == 0) {
+        fd = dup(STDOUT_FILENO);
+    } else if (exists && (!S_ISREG(status.st_mode) || names_a_descriptor(path))) {
+        fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    } else if (!exists || access(path, W_OK) == 0) {
+        char *target = resolve(path);
+        if (target && is_waiting(target)) {
+            free(target);
+            return xm_fail(err, "%s: is named for two outputs; give each its own file", path);
+        }
+        if (target)
+            fd = create_beside(target, exists ? status.st_mode & 0777 : new_file_mode());
+    }
+    return fd >= 0 ? fd : xm_fail(err, "%s: cannot write: %s", path, strerror(errno));
+}
+
+static void forget_first(void)
+{
+    staged_file *file = waiting;
+    waiting = file->next;
+    free(file->temporary);
+    free(file->target);
+    free(file);
+}
+
+int xm_staging_commit(xm_error *err)
+{
+    for (const staged_file *file; (file = waiting); forget_first()) {
+        if (rename(file->temporary, file->target) < 0)
+            return xm_fail(err, "%s: cannot write: %s", file->target, strerror(errno));
+    }
+    return 0;
+}
+
+void xm_staging_discard(void)
+{
+    remove_waiting_files();
+    while (waiting)
+        forget_first();
+}

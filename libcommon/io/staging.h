@@ -1,0 +1,17 @@
+/* Output files wait under temporary names until the whole run has succeeded. An exit or a fatal
+ * signal removes them. For the main thread only. */
+#ifndef XM_STAGING_H
+#define XM_STAGING_H
+
+#include "libcommon/base/error.h"
+
+/* Returns a descriptor, which the caller closes, or -1. "-" is standard output; it, devices and
+ * pipes are written directly. A symbolic link is followed, and a replaced file keeps its mode. */
+XM_MUST_CHECK int xm_staging_open(const char *path, xm_error *err);
+
+/* Gives every waiting file its name. */
+XM_MUST_CHECK int xm_staging_commit(xm_error *err);
+
+void xm_staging_discard(void);
+
+#endif

@@ -1,0 +1,286 @@
+#include "libcommon/io/text.h"
+
+#include "libcommon/base/buffer.h"
+#include "libcommon/base/cpu.h"
+#include "libcommon/base/limits.h"
+#include "libcommon/base/parallel.h"
+#include "libcommon/io/decode.h"
+
+enum { READ_BYTES = 256 << 10, PEEK_BYTES = 8 << 20 };
+
+struct xm_text {
+    xm_input *in;
+    char line_end;  /* as the first line has it; 0 until that is seen */
+    xm_buffer tail; /* an unfinished line, read ahead */
+    bool ended, ended_mid_line;
+    size_t lines_fetched;
+    xm_buffer held; /* whole lines; those from `next` on are unread */
+    size_t next;
+    size_t line;
+};
+
+xm_text *xm_text_from(xm_input *in, xm_error *err)
+{
+    if (!in || !(in = xm_decode_text(in, err)))
+        return NULL;
+    xm_text *text = xm_alloc(1, sizeof *text);
+    text->in = in;
+    return text;
+}
+
+xm_text *xm_text_open(const char *path, xm_error *err)
+{
+    return xm_text_from(xm_input_open(path, err), err);
+}
+
+typedef struct {
+    size_t line_feeds;
+    bool has_return, has_nul;
+} byte_census;
+
+XM_VECTORISED(take_census, (const char *bytes, size_t length, byte_census *census),
+              (bytes, length, census))
+{
+    /* Each lane counts in a byte, so it is emptied before it can overflow. */
+    enum { LANES = 32, ROUNDS = 255 };
+    uint8_t special[LANES] = {0};
+    size_t at = 0;
+    *census = (byte_census){0};
+    while (length - at >= LANES) {
+        uint8_t feeds[LANES] = {0};
+        for (size_t left = XM_MIN((length - at) / LANES, ROUNDS); left > 0; left--, at += LANES) {
+#pragma GCC unroll 1
+            for (size_t lane = 0; lane < LANES; lane++) {
+                char c = bytes[at + lane];
+                feeds[lane] = (uint8_t)(feeds[lane] + (c == '\n'));
+                special[lane] |= (uint8_t)((c == '\r') | (c == 0));
+            }
+        }
+        for (size_t lane = 0; lane < LANES; lane++)
+            census->line_feeds += feeds[lane];
+    }
+    for (; at < length; at++) {
+        census->line_feeds += bytes[at] == '\n';
+        special[0] |= (uint8_t)((bytes[at] == '\r') | (bytes[at] == 0));
+    }
+    if (memchr(special, 1, LANES)) {
+        census->has_return = memchr(bytes, '\r', length) != NULL;
+        census->has_nul = memchr(bytes, 0, length) != NULL;
+    }
+}
+
+/* In a file of LF lines, a stray CR inside free text becomes a blank, and ends no line. */
+static size_t replace_returns(char *bytes, size_t length, char line_end)
+{
+    char *out = bytes;
+    const char *end = bytes + length;
+    for (const char *at = bytes; at < end; at++) {
+        if (*at != '\r')
+            *out++ = *at;
+        else if (at + 1 == end || at[1] != '\n')
+            *out++ = line_end == '\r' ? '\n' : ' ';
+    }
+    return (size_t)(out - bytes);
+}
+
+static char first_line_end(const char *bytes, size_t length, bool ended)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (bytes[i] == '\n')
+            return '\n';
+        if (bytes[i] == '\r' && i + 1 < length && bytes[i + 1] != '\r' && bytes[i + 1] != '\n')
+            return '\r';
+    }
+    return ended ? '\r' : 0;
+}
+
+/* The length of the whole lines at the start of `bytes`. */
+static size_t whole_lines(xm_text *text, const char *bytes, size_t length)
+{
+    if (!text->line_end)
+        text->line_end = first_line_end(bytes, length, text->ended);
+    if (text->ended)
+        return length;
+    const char *last = text->line_end ? memrchr(bytes, text->line_end, length) : NULL;
+    return last ? (size_t)(last - bytes) + 1 : 0;
+}
+
+/* Appends raw text up to a line end, and keeps what follows in `tail`. */
+static int read_whole_lines(xm_text *text, xm_buffer *lines, xm_error *err)
+{
+    size_t from = lines->length;
+    xm_buffer_bytes(lines, text->tail.data, text->tail.length);
+    size_t whole = 0;
+    while (!text->ended && whole == 0) {
+        size_t pending = lines->length - from;
+        if (pending > XM_MAX_LINE_BYTES)
+            return xm_fail_at(err, xm_text_name(text), text->lines_fetched + 1,
+                              "the line is longer than the limit of %zu MB; is this a text file?",
+                              XM_MAX_LINE_BYTES >> 20);
+        size_t wanted = XM_MAX(READ_BYTES, pending / 2);
+        char *room = xm_buffer_room(lines, wanted + 1 + XM_BLOCK_PADDING);
+        ssize_t got = xm_input_read(text->in, room, wanted, err);
+        if (got < 0)
+            return -1;
+        text->ended = (size_t)got < wanted;
+        lines->length += (size_t)got;
+        whole = whole_lines(text, lines->data + from, lines->length - from);
+    }
+    text->tail.length = 0;
+    xm_buffer_bytes(&text->tail, lines->data + from + whole, lines->length - from - whole);
+    lines->length = from + whole;
+    return 0;
+}
+
+/* Appends the next whole lines, with LF ends. Returns 0 at the end. */
+static int fetch(xm_text *text, xm_buffer *lines, xm_error *err)
+{
+    size_t from = lines->length;
+    if (text->ended)
+        return 0;
+    if (read_whole_lines(text, lines, err) < 0)
+        return -1;
+    if (lines->length == from)
+        return 0;
+    char last = lines->data[lines->length - 1];
+    text->ended_mid_line = last != '\n' && last != '\r';
+    if (last != '\n')
+        xm_buffer_char(lines, '\n');
+
+    char *start = lines->data + from;
+    byte_census census;
+    take_census(start, lines->length - from, &census);
+    if (census.has_return) {
+        lines->length = from + replace_returns(start, lines->length - from, text->line_end);
+        take_census(start, lines->length - from, &census);
+    }
+    if (census.has_nul) {
+        take_census(start, strlen(start), &census);
+        return xm_fail_at(err, xm_text_name(text), text->lines_fetched + census.line_feeds + 1,
+                          "a NUL byte shows that this is not UTF-8 text; save the file as UTF-8");
+    }
+    text->lines_fetched += census.line_feeds;
+    memset(xm_buffer_room(lines, XM_BLOCK_PADDING), 0, XM_BLOCK_PADDING);
+    return 1;
+}
+
+int xm_text_line(xm_text *text, char **line, xm_error *err)
+{
+    if (text->next == text->held.length) {
+        text->next = text->held.length = 0;
+        int more = fetch(text, &text->held, err);
+        if (more <= 0)
+            return more;
+    }
+    *line = text->held.data + text->next;
+    char *end = rawmemchr(*line, '\n');
+    *end = '\0';
+    text->next = (size_t)(end + 1 - text->held.data);
+    text->line++;
+    return 1;
+}
+
+const char *xm_text_peek(xm_text *text, size_t lines, xm_error *err)
+{
+    if (text->next == text->held.length)
+        text->next = text->held.length = 0;
+    int more = 1;
+    while (more > 0 && text->lines_fetched - text->line < lines &&
+           text->held.length - text->next < PEEK_BYTES)
+        more = fetch(text, &text->held, err);
+    return more < 0 ? NULL : xm_buffer_text(&text->held) + text->next;
+}
+
+const char *xm_text_name(const xm_text *text)
+{
+    return xm_input_name(text->in);
+}
+
+size_t xm_text_line_number(const xm_text *text)
+{
+    return text->line;
+}
+
+bool xm_text_ended_mid_line(const xm_text *text)
+{
+    return text->ended_mid_line;
+}
+
+char *xm_block_line(xm_block *block)
+{
+    if (block->at == block->end)
+        return NULL;
+    char *line = block->at;
+    block->at = rawmemchr(line, '\n');
+    *block->at++ = '\0';
+    block->line++;
+    return line;
+}
+
+typedef struct {
+    xm_buffer bytes;
+    xm_block block;
+} block_slot;
+
+typedef struct {
+    xm_text *text;
+    xm_block_step *parse, *merge;
+    void *context;
+    block_slot *slot;
+} block_job;
+
+static int take_block(void *context, size_t worker, xm_error *err)
+{
+    const block_job *job = context;
+    xm_text *text = job->text;
+    block_slot *slot = &job->slot[worker];
+    xm_buffer *bytes = &text->held;
+    size_t from = text->next;
+    if (from == bytes->length) {
+        bytes = &slot->bytes;
+        from = bytes->length = 0;
+        int more = fetch(text, bytes, err);
+        if (more <= 0)
+            return more;
+    }
+    slot->block = (xm_block){xm_text_name(text), bytes->data + from, bytes->data + bytes->length,
+                             text->line, text->lines_fetched - text->line};
+    text->next = text->held.length;
+    text->line = text->lines_fetched;
+    return 1;
+}
+
+static int parse_block(void *context, size_t worker, xm_error *err)
+{
+    const block_job *job = context;
+    xm_block block = job->slot[worker].block;
+    return job->parse(job->context, &block, worker, err);
+}
+
+static int merge_block(void *context, size_t worker, xm_error *err)
+{
+    const block_job *job = context;
+    return job->merge ? job->merge(job->context, &job->slot[worker].block, worker, err) : 0;
+}
+
+int xm_text_blocks(xm_text *text, xm_block_step *parse, xm_block_step *merge, void *context,
+                   xm_error *err)
+{
+    static const xm_stages stages = {take_block, parse_block, merge_block};
+    block_job job = {text, parse, merge, context, xm_alloc(xm_threads(), sizeof *job.slot)};
+    int status = xm_pipeline(&stages, &job, err);
+    for (size_t worker = 0; worker < xm_threads(); worker++)
+        xm_buffer_free(&job.slot[worker].bytes);
+    free(job.slot);
+    return status;
+}
+
+void xm_text_close(xm_text *text)
+{
+    if (!text)
+        return;
+    xm_input_close(text->in);
+    xm_buffer_free(&text->tail);
+    xm_buffer_free(&text->held);
+    free(text);
+}

@@ -1,0 +1,19 @@
+/* Signature matrices as Matrix Market, with names and fields in comment lines. */
+#ifndef XM_MTX_H
+#define XM_MTX_H
+
+#include "libcommon/io/text.h"
+#include "libcommon/signatures/sigmatrix.h"
+
+/* True when `text` starts with the Matrix Market banner. */
+bool xm_mtx_starts(const char *text);
+
+/* Fills an empty matrix, which the caller frees also on failure. The files of names serve a matrix
+ * that holds none, and may be NULL. An entry listed twice is an error. */
+XM_MUST_CHECK int xm_mtx_read(xm_text *text, const char *row_names, const char *column_names,
+                              xm_sigmatrix *matrix, xm_error *err);
+
+/* Writes `pattern`, `integer` or `real`, whichever the values need, column by column. */
+XM_MUST_CHECK int xm_mtx_write(const char *path, const xm_sigmatrix *matrix, xm_error *err);
+
+#endif

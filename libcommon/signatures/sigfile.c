@@ -1,0 +1,137 @@
+#include "libcommon/signatures/sigfile.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "libcommon/base/parallel.h"
+#include "libcommon/signatures/genesets.h"
+#include "libcommon/signatures/mtx.h"
+#include "libcommon/table/table.h"
+
+const char *const xm_sig_formats[] = {"auto", "mtx", "dense", "gmt", "edges", NULL};
+
+typedef struct {
+    const xm_table *table;
+    xm_sparse *row;
+} row_packing;
+
+static void pack_rows(void *context, size_t from, size_t to)
+{
+    const row_packing *job = context;
+    for (size_t row = from; row < to; row++)
+        job->row[row] =
+            xm_sparse_from_dense(xm_table_row(job->table, row), 1, job->table->columns.count);
+}
+
+static int refuse_missing(const xm_table *table, xm_error *err)
+{
+    size_t width = table->columns.count;
+    for (size_t i = 0; i < table->rows.count * width; i++) {
+        if (isnan(table->values[i]))
+            return xm_fail_at(err, table->file, table->line[i / width],
+                              "signature '%s' has a missing value; write 0 where it is absent",
+                              table->columns.name[i % width]);
+    }
+    return 0;
+}
+
+static int read_dense(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
+{
+    xm_table table = {0};
+    if (xm_table_read_records(in, &table, err) < 0 || refuse_missing(&table, err) < 0) {
+        xm_table_free(&table);
+        return -1;
+    }
+    size_t rows = table.rows.count;
+    row_packing job = {&table, xm_alloc(rows, sizeof *job.row)};
+    xm_parallel_ranges(rows, 256, pack_rows, &job);
+    matrix->rows.names = table.rows;
+    matrix->columns.names = table.columns;
+    table.rows = table.columns = (xm_names){0};
+    xm_table_free(&table);
+    matrix->capacity = matrix->columns.names.count;
+    matrix->column = xm_sparse_transpose(job.row, rows, matrix->capacity);
+    xm_sparse_free_all(job.row, rows);
+    return 0;
+}
+
+static bool first_column_repeats(const xm_preview *preview)
+{
+    xm_names seen = {0};
+    for (size_t i = 0; i < preview->count; i++)
+        xm_names_add(&seen, xm_field(&preview->row[i].fields, 0));
+    bool repeats = 4 * seen.count < 3 * preview->count;
+    xm_names_free(&seen);
+    return repeats;
+}
+
+static xm_sig_format recognise(const xm_preview *preview)
+{
+    const xm_preview_row *header = xm_preview_header(preview, XM_EDGE_TARGETS);
+    if (!header)
+        return XM_SIG_DENSE;
+    if (xm_fields_find(&header->fields, XM_EDGE_SOURCES) != XM_NONE &&
+        xm_fields_find(&header->fields, XM_EDGE_TARGETS) != XM_NONE)
+        return XM_SIG_EDGES;
+
+    size_t rows = 0;
+    size_t even_rows = 0;
+    for (size_t i = 0; i < preview->count; i++) {
+        rows += preview->row[i].line >= header->line;
+        even_rows += preview->row[i].fields.count == preview->width;
+    }
+    if (4 * (even_rows + 1) < 3 * rows)
+        return XM_SIG_GMT;
+    xm_column_kinds second = xm_preview_kinds(preview, header->line, 1);
+    xm_column_kinds third = xm_preview_kinds(preview, header->line, 2);
+    if (preview->width <= 3 && third.texts <= third.numbers &&
+        (second.texts > second.numbers || first_column_repeats(preview)))
+        return XM_SIG_EDGES;
+
+    /* A table's header names its columns of numbers; a GMT file's first line is like the rest. */
+    size_t last = preview->width - 1;
+    xm_column_kinds below = xm_preview_kinds(preview, header->line, last);
+    xm_column_kinds all = xm_preview_kinds(preview, header->line - 1, last);
+    bool headed = below.numbers > below.texts && all.numbers == below.numbers;
+    return second.numbers > second.texts || headed ? XM_SIG_DENSE : XM_SIG_GMT;
+}
+
+/* Takes over `text`. */
+static int read_delimited(xm_text *text, int format, xm_sigmatrix *matrix, xm_error *err)
+{
+    xm_records in;
+    int status = xm_records_from(&in, text, err);
+    if (status == 0) {
+        if (format == XM_SIG_AUTO)
+            format = (int)recognise(&in.preview);
+        status = format == XM_SIG_GMT     ? xm_gmt_read(&in, matrix, err)
+                 : format == XM_SIG_EDGES ? xm_edges_read(&in, matrix, err)
+                                          : read_dense(&in, matrix, err);
+    }
+    xm_records_close(&in);
+    return status;
+}
+
+int xm_sigmatrix_read(const char *path, const xm_sig_options *options, xm_sigmatrix *out,
+                      xm_error *err)
+{
+    xm_text *text = xm_text_open(path, err);
+    const char *start = text ? xm_text_peek(text, 1, err) : NULL;
+    if (!start) {
+        xm_text_close(text);
+        return -1;
+    }
+    xm_sigmatrix matrix = {.file = xm_strdup(xm_text_name(text))};
+    int status;
+    if (options->format == XM_SIG_MTX || (options->format == XM_SIG_AUTO && xm_mtx_starts(start))) {
+        status = xm_mtx_read(text, options->row_names, options->column_names, &matrix, err);
+        xm_text_close(text);
+    } else {
+        status = read_delimited(text, options->format, &matrix, err);
+    }
+    if (status == 0)
+        *out = matrix;
+    else
+        xm_sigmatrix_free(&matrix);
+    return status;
+}

@@ -1,0 +1,194 @@
+#include "libcommon/signatures/sparse.h"
+
+#include <string.h>
+
+#include "libcommon/base/cpu.h"
+#include "libcommon/base/memory.h"
+#include "libcommon/base/names.h"
+#include "libcommon/base/parallel.h"
+
+xm_sparse xm_sparse_make(size_t length)
+{
+    return (xm_sparse){.bits = xm_alloc(xm_sparse_words(length), sizeof(uint64_t))};
+}
+
+static void drop_unit_values(xm_sparse *vector)
+{
+    for (size_t i = 0; i < vector->count; i++) {
+        if (vector->values[i] != 1)
+            return;
+    }
+    free(vector->values);
+    vector->values = NULL;
+}
+
+xm_sparse xm_sparse_from_dense(const double *dense, size_t stride, size_t length)
+{
+    xm_sparse vector = xm_sparse_make(length);
+    vector.values = xm_alloc(length + 1, sizeof(double));
+    for (size_t position = 0; position < length; position++) {
+        double value = dense[position * stride];
+        vector.bits[position / 64] |= (uint64_t)(value != 0) << position % 64;
+        vector.values[vector.count] = value;
+        vector.count += value != 0;
+    }
+    vector.values = xm_resize(vector.values, vector.count, sizeof(double));
+    drop_unit_values(&vector);
+    return vector;
+}
+
+XM_VECTORISED(place_values,
+              (xm_sparse * vector, size_t words, const uint32_t *positions, const double *values),
+              (vector, words, positions, values))
+{
+    size_t *before = xm_alloc(words + 1, sizeof *before);
+    for (size_t word = 0; word < words; word++)
+        before[word + 1] = before[word] + (size_t)__builtin_popcountll(vector->bits[word]);
+    for (size_t i = 0; i < vector->count; i++) {
+        size_t word = positions[i] / 64;
+        uint64_t lower = vector->bits[word] & (((uint64_t)1 << positions[i] % 64) - 1);
+        vector->values[before[word] + (size_t)__builtin_popcountll(lower)] = values[i];
+    }
+    free(before);
+}
+
+xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values, size_t count,
+                                 size_t length)
+{
+    xm_sparse vector = xm_sparse_make(length);
+    vector.count = count;
+    for (size_t i = 0; i < count; i++)
+        xm_set_bit(vector.bits, positions[i]);
+    if (values) {
+        vector.values = xm_alloc(count, sizeof(double));
+        place_values(&vector, xm_sparse_words(length), positions, values);
+        drop_unit_values(&vector);
+    }
+    return vector;
+}
+
+void xm_sparse_to_dense(const xm_sparse *vector, size_t length, double *dense)
+{
+    memset(dense, 0, length * sizeof *dense);
+    XM_FOR_ENTRIES (entry, vector)
+        dense[entry.position] = entry.value;
+}
+
+xm_sparse xm_sparse_move(const xm_sparse *vector, const size_t *target, size_t length)
+{
+    uint32_t *positions = xm_resize(NULL, vector->count, sizeof *positions);
+    double *values = vector->values ? xm_resize(NULL, vector->count, sizeof *values) : NULL;
+    size_t count = 0;
+    XM_FOR_ENTRIES (entry, vector) {
+        positions[count] = (uint32_t)target[entry.position];
+        if (values)
+            values[count] = entry.value;
+        count += target[entry.position] != XM_NONE;
+    }
+    xm_sparse moved = xm_sparse_from_entries(positions, values, count, length);
+    free(positions);
+    free(values);
+    return moved;
+}
+
+XM_VECTORISED(count_bits, (xm_sparse * vector, size_t words), (vector, words))
+{
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        count += (size_t)__builtin_popcountll(vector->bits[word]);
+    vector->count = count;
+}
+
+void xm_sparse_recount(xm_sparse *vector, size_t length)
+{
+    count_bits(vector, xm_sparse_words(length));
+}
+
+/* Swaps off-diagonal halves, quarters and so on of a 64 x 64 square of bits. */
+XM_VECTORISED(transpose_square, (uint64_t * square), (square))
+{
+    uint64_t mask = UINT32_MAX;
+#pragma GCC unroll 6
+    for (size_t half = 32; half > 0; half /= 2) {
+        for (size_t base = 0; base < 64; base += 2 * half) {
+            for (size_t i = base; i < base + half; i++) {
+                uint64_t swapped = (square[i] >> half ^ square[i + half]) & mask;
+                square[i] ^= swapped << half;
+                square[i + half] ^= swapped;
+            }
+        }
+        mask ^= mask << half / 2;
+    }
+}
+
+typedef struct {
+    const xm_sparse *columns;
+    size_t count;
+    bool valued;
+    xm_sparse *rows;
+} transposition;
+
+static void transpose_bits(void *context, size_t from, size_t to)
+{
+    const transposition *job = context;
+    for (size_t row = from; row < to; row++)
+        job->rows[row] = xm_sparse_make(job->count);
+    for (size_t column = 0; column < job->count; column += 64) {
+        for (size_t row = from; row < to; row += 64) {
+            uint64_t square[64] = {0};
+            for (size_t i = 0; i < XM_MIN(64, job->count - column); i++)
+                square[i] = job->columns[column + i].bits[row / 64];
+            transpose_square(square);
+            for (size_t i = 0; i < XM_MIN(64, to - row); i++)
+                job->rows[row + i].bits[column / 64] = square[i];
+        }
+    }
+    for (size_t row = from; row < to; row++)
+        xm_sparse_recount(&job->rows[row], job->count);
+}
+
+static void transpose_values(void *context, size_t from, size_t to)
+{
+    const transposition *job = context;
+    size_t *next = xm_alloc(job->count, sizeof *next); /* per column, its first unread value */
+    for (size_t column = 0; column < job->count; column++) {
+        xm_sparse earlier = {.bits = job->columns[column].bits};
+        count_bits(&earlier, from / 64);
+        next[column] = earlier.count;
+    }
+    for (size_t row = from; row < to; row++) {
+        double *values = xm_alloc(job->rows[row].count, sizeof *values);
+        XM_FOR_ENTRIES (entry, &job->rows[row]) {
+            const double *source = job->columns[entry.position].values;
+            values[entry.rank - 1] = source ? source[next[entry.position]++] : 1;
+        }
+        job->rows[row].values = values;
+        drop_unit_values(&job->rows[row]);
+    }
+    free(next);
+}
+
+xm_sparse *xm_sparse_transpose(const xm_sparse *columns, size_t count, size_t length)
+{
+    transposition job = {columns, count, false, xm_alloc(length, sizeof *job.rows)};
+    for (size_t column = 0; column < count; column++)
+        job.valued = job.valued || columns[column].values;
+    xm_parallel_ranges(length, 512, transpose_bits, &job);
+    if (job.valued)
+        xm_parallel_ranges(length, (length / 1024 + 1) * 64, transpose_values, &job);
+    return job.rows;
+}
+
+void xm_sparse_free(xm_sparse *vector)
+{
+    free(vector->bits);
+    free(vector->values);
+    *vector = (xm_sparse){0};
+}
+
+void xm_sparse_free_all(xm_sparse *vectors, size_t count)
+{
+    for (size_t i = 0; vectors && i < count; i++)
+        xm_sparse_free(&vectors[i]);
+    free(vectors);
+}

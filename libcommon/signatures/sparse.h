@@ -1,0 +1,84 @@
+/* A sparse vector: one bit per position, and the values of the set positions. A column of presence
+ * thus costs one bit a row. The vector's length is kept by its owner. */
+#ifndef XM_SPARSE_H
+#define XM_SPARSE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t *bits; /* xm_sparse_words(length) words; bits past the length are 0 */
+    double *values; /* one per set bit, by rising position; NULL when all are 1 */
+    size_t count;   /* set bits */
+} xm_sparse;
+
+/* Rounded up to 512 bits, so that vector loops need no tail. */
+static inline size_t xm_sparse_words(size_t length)
+{
+    return (length + 511) / 512 * 8;
+}
+
+static inline bool xm_bit(const uint64_t *bits, size_t position)
+{
+    return bits[position / 64] >> position % 64 & 1;
+}
+
+static inline void xm_set_bit(uint64_t *bits, size_t position)
+{
+    bits[position / 64] |= (uint64_t)1 << position % 64;
+}
+
+/* The state of XM_FOR_ENTRIES; read `position` and `value`. */
+typedef struct {
+    size_t position;
+    double value;
+    size_t rank; /* entries given so far */
+    size_t base;
+    uint64_t rest;
+} xm_entry;
+
+static inline bool xm_sparse_next(const xm_sparse *vector, xm_entry *entry)
+{
+    if (entry->rank == vector->count)
+        return false;
+    for (; !entry->rest; entry->base += 64)
+        entry->rest = vector->bits[entry->base / 64];
+    entry->position = entry->base - 64 + (size_t)__builtin_ctzll(entry->rest);
+    entry->rest &= entry->rest - 1;
+    entry->value = vector->values ? vector->values[entry->rank] : 1;
+    entry->rank++;
+    return true;
+}
+
+/* Loops over the entries by rising position. */
+#define XM_FOR_ENTRIES(entry, vector) for (xm_entry(entry) = {0}; xm_sparse_next(vector, &(entry));)
+
+/* All zero. */
+xm_sparse xm_sparse_make(size_t length);
+
+/* From dense[0], dense[stride], ... */
+xm_sparse xm_sparse_from_dense(const double *dense, size_t stride, size_t length);
+
+/* From `count` non-zero entries at distinct positions, in any order. `values` may be NULL. */
+xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values, size_t count,
+                                 size_t length);
+
+/* Fills all of dense[0..length). */
+void xm_sparse_to_dense(const xm_sparse *vector, size_t length, double *dense);
+
+/* Moves each entry to target[position] in a new vector of `length`; XM_NONE drops it.
+ * Targets must be distinct. */
+xm_sparse xm_sparse_move(const xm_sparse *vector, const size_t *target, size_t length);
+
+/* Sets `count` after bits were set directly. */
+void xm_sparse_recount(xm_sparse *vector, size_t length);
+
+/* The `length` rows, each `count` long, of the matrix that has these `count` columns. */
+xm_sparse *xm_sparse_transpose(const xm_sparse *columns, size_t count, size_t length);
+
+void xm_sparse_free(xm_sparse *vector);
+/* Frees the array too. Accepts NULL. */
+void xm_sparse_free_all(xm_sparse *vectors, size_t count);
+
+#endif

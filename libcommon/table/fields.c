@@ -1,0 +1,163 @@
+#include "libcommon/table/fields.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "libcommon/base/memory.h"
+#include "libcommon/base/number.h"
+
+enum { LONGEST_NUMBER = 63 };
+
+static const char NO_BREAK_SPACE[] = "\xc2\xa0";
+
+static char *trim(char *from, char *to)
+{
+    while (from < to && (*from == ' ' || *from == '\t' || strncmp(from, NO_BREAK_SPACE, 2) == 0))
+        from += *from == NO_BREAK_SPACE[0] ? 2 : 1;
+    while (to > from && (to[-1] == ' ' || to[-1] == '\t' ||
+                         (to - from >= 2 && strncmp(to - 2, NO_BREAK_SPACE, 2) == 0)))
+        to -= to[-1] == NO_BREAK_SPACE[1] ? 2 : 1;
+    *to = '\0';
+    return from;
+}
+
+static char *closing_quote(char *opening)
+{
+    char *quote = strchr(opening + 1, '"');
+    while (quote && quote[1] == '"')
+        quote = strchr(quote + 2, '"');
+    return quote;
+}
+
+/* A tab or line end inside quotes becomes a blank, so that the text can be written as TSV. */
+static char *unquote(char *opening, const char *closing)
+{
+    char *out = opening;
+    for (const char *at = opening + 1; at < closing; at += *at == '"' ? 2 : 1)
+        *out++ = (char)(*at == '\t' || *at == '\n' ? ' ' : *at);
+    return trim(opening, out);
+}
+
+/* Cuts the field at *rest, and moves *rest to the next one or to NULL. */
+static char *cut_field(char **rest, char separator, bool *balanced)
+{
+    char *from = *rest + strspn(*rest, " ");
+    char *closing = *from == '"' ? closing_quote(from) : NULL;
+    *balanced = *balanced && (closing || *from != '"');
+    char *to = strchrnul(closing ? closing : from, separator);
+    if (closing && closing + 1 + strspn(closing + 1, " ") < to) {
+        closing = NULL;
+        to = strchrnul(from, separator);
+    }
+    bool last = *to == '\0' || (separator == ' ' && to[strspn(to, " ")] == '\0');
+    *rest = last ? NULL : to + 1;
+    return closing ? unquote(from, closing) : trim(from, to);
+}
+
+bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect)
+{
+    if (dialect->separator != '\t') {
+        for (char *tab = line; (tab = strchr(tab, '\t'));)
+            *tab = ' ';
+    }
+    bool balanced = true;
+    fields->count = fields->filled = 0;
+    for (size_t column = 0; line; column++) {
+        char *field = cut_field(&line, dialect->separator, &balanced);
+        if (column < dialect->indent && *field == '\0')
+            continue;
+        XM_RESERVE(fields->field, fields->capacity, fields->count + 1);
+        fields->field[fields->count++] = field;
+        fields->filled += *field != '\0';
+    }
+    return balanced;
+}
+
+const char *xm_field(const xm_fields *fields, size_t index)
+{
+    return index < fields->count ? fields->field[index] : "";
+}
+
+size_t xm_fields_find(const xm_fields *fields, const char *names)
+{
+    while (*names) {
+        size_t length = strcspn(names, "|");
+        for (size_t i = 0; i < fields->count; i++) {
+            const char *field = fields->field[i] + strspn(fields->field[i], "# ");
+            if (strncasecmp(field, names, length) == 0 && field[length] == '\0')
+                return i;
+        }
+        names += length + (names[length] == '|');
+    }
+    return XM_NONE;
+}
+
+bool xm_fields_are_void(const xm_fields *fields)
+{
+    return fields->filled == 0 || *xm_field(fields, 0) == '#';
+}
+
+/* True for 1,234 and 12,345,678.9, where `mark` is the comma. */
+static bool is_grouped(const char *text, char mark)
+{
+    const char *at = text + (*text == '-' || *text == '+');
+    size_t lead = strspn(at, "0123456789");
+    if (lead < 1 || lead > 3 || *at == '0' || at[lead] != mark)
+        return false;
+    for (at += lead; *at == mark; at += 4) {
+        if (strspn(at + 1, "0123456789") != 3)
+            return false;
+    }
+    return *at == '\0' || (*at == (mark == ',' ? '.' : ',') && !strchr(at, mark));
+}
+
+/* Parses `text` without its `grouping` marks, and with any comma that is left as the point. */
+static bool parse_marked(const char *text, char grouping, double *value)
+{
+    char plain[LONGEST_NUMBER + 1];
+    size_t length = 0;
+    for (; *text && length < LONGEST_NUMBER; text++) {
+        if (*text != grouping)
+            plain[length++] = (char)(*text == ',' ? '.' : *text);
+    }
+    plain[length] = '\0';
+    return *text == '\0' && xm_number_parse(plain, value);
+}
+
+bool xm_field_has_decimal_comma(const char *text)
+{
+    double value;
+    return strchr(text, ',') && !is_grouped(text, ',') &&
+           parse_marked(text, is_grouped(text, '.') ? '.' : '\0', &value);
+}
+
+const char *xm_field_number(const char *text, const xm_dialect *dialect, double *value)
+{
+    if (xm_number_parse(text, value)) {
+        if (dialect->decimal_comma && is_grouped(text, '.'))
+            return "is ambiguous in a file with decimal commas; save it without thousands "
+                   "separators";
+        return NULL;
+    }
+    if (xm_is_missing(text)) {
+        *value = NAN;
+        return NULL;
+    }
+    char grouping = is_grouped(text, '.') ? '.' : '\0';
+    if (is_grouped(text, ',')) {
+        bool lone_comma = strchr(text, ',') == strrchr(text, ',') && !strchr(text, '.');
+        if (lone_comma && !dialect->decimal_comma)
+            return "has a comma that may mark thousands or decimals; save the file with decimal "
+                   "points and no thousands separators";
+        grouping = lone_comma ? '\0' : ',';
+    }
+    return parse_marked(text, grouping, value) ? NULL
+                                               : "is not a finite number; correct it or write NA";
+}
+
+void xm_fields_free(xm_fields *fields)
+{
+    free(fields->field);
+    *fields = (xm_fields){0};
+}

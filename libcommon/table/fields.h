@@ -1,0 +1,44 @@
+/* The fields of one line of delimited text, as people and spreadsheets write them. */
+#ifndef XM_FIELDS_H
+#define XM_FIELDS_H
+
+#include "libcommon/base/names.h"
+
+typedef struct {
+    char separator;     /* ' ' stands for any run of blanks */
+    size_t indent;      /* empty columns on the left, which are dropped */
+    bool decimal_comma; /* the file has shown that 1,234 is a fraction */
+} xm_dialect;
+
+/* A zeroed value is ready for use, and can be reused for every line. */
+typedef struct {
+    char **field;
+    size_t count;
+    size_t filled; /* how many are not empty */
+    size_t capacity;
+} xm_fields;
+
+/* Splits `line` in place. Quotes around a whole field and blanks at its ends are removed.
+ * Returns false when a quote opens a field and never closes; it is then kept as text. */
+bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect);
+
+/* "" past the end, and for XM_NONE. */
+const char *xm_field(const xm_fields *fields, size_t index);
+
+/* The first field that equals the first matching one of `names` ("source|tf"), ignoring letter case
+ * and a leading '#'; or XM_NONE. */
+size_t xm_fields_find(const xm_fields *fields, const char *names);
+
+/* True for an empty row or a '#' comment. */
+bool xm_fields_are_void(const xm_fields *fields);
+
+/* Reads a number with a decimal point or comma, or with grouped thousands; a missing value gives
+ * NaN. Returns NULL, or what is wrong, worded to follow "'TEXT' ". */
+const char *xm_field_number(const char *text, const xm_dialect *dialect, double *value);
+
+/* True when `text` can only be a number with a decimal comma. */
+bool xm_field_has_decimal_comma(const char *text);
+
+void xm_fields_free(xm_fields *fields);
+
+#endif

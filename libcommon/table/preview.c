@@ -1,0 +1,223 @@
+#include "libcommon/table/preview.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "libcommon/base/memory.h"
+#include "libcommon/base/number.h"
+
+enum { MAX_ROWS = 60, MAX_TITLES = 30, ENOUGH_BYTES = 256 << 10, FEWEST_ROWS = 12 };
+
+static xm_preview_row split_row(const char *line, size_t number, const xm_dialect *dialect)
+{
+    xm_preview_row row = {.line = number, .storage = xm_strndup(line, strcspn(line, "\n"))};
+    xm_fields_split(&row.fields, row.storage, dialect);
+    return row;
+}
+
+static void free_row(xm_preview_row *row)
+{
+    xm_fields_free(&row->fields);
+    free(row->storage);
+}
+
+/* Sets the commonest width, and returns how many rows have it. */
+static size_t find_width(xm_preview *preview)
+{
+    size_t best = 0;
+    for (size_t i = 0; i < preview->count; i++) {
+        size_t width = preview->row[i].fields.count;
+        size_t rows = 0;
+        for (size_t j = 0; j < preview->count; j++)
+            rows += preview->row[j].fields.count == width;
+        if (rows > best || (rows == best && width > preview->width)) {
+            best = rows;
+            preview->width = width;
+        }
+    }
+    return best;
+}
+
+static xm_preview split_rows(const char *text, xm_dialect dialect)
+{
+    xm_preview preview = {.dialect = dialect, .row = xm_alloc(MAX_ROWS, sizeof *preview.row)};
+    const char *comment = NULL;
+    size_t comment_line = 0;
+    size_t bytes = 0;
+    for (size_t number = 1; *text && preview.count < MAX_ROWS; number++) {
+        const char *line = text;
+        text = strchrnul(line, '\n');
+        text += *text != '\0';
+        if (*line == '#' && preview.count == 0) {
+            comment = line;
+            comment_line = number;
+        }
+        if (*line == '#' || (number == 1 && strncmp(line, "sep=", 4) == 0))
+            continue;
+        xm_preview_row row = split_row(line, number, &dialect);
+        if (xm_fields_are_void(&row.fields))
+            free_row(&row);
+        else
+            preview.row[preview.count++] = row;
+        bytes += (size_t)(text - line);
+        if (bytes > ENOUGH_BYTES && preview.count >= FEWEST_ROWS)
+            break;
+    }
+    if (comment)
+        preview.comment = split_row(comment, comment_line, &dialect);
+    return preview;
+}
+
+/* How well a separator explains the rows: by splitting them, evenly, and into numbers. Names such
+ * as FANTOM5's hold commas and semicolons too, but leave no numbers when split there. */
+static size_t score_separator(const char *text, char separator)
+{
+    xm_preview preview = split_rows(text, (xm_dialect){.separator = separator});
+    size_t even_rows = find_width(&preview);
+    size_t split = 0;
+    size_t numeric = 0;
+    for (size_t i = 0; i < preview.count; i++) {
+        const xm_fields *fields = &preview.row[i].fields;
+        const char *last = xm_field(fields, fields->count - 1);
+        double value;
+        split += fields->count > 1;
+        numeric += xm_number_parse(last, &value) || xm_field_has_decimal_comma(last);
+    }
+    size_t score = preview.width > 1 ? split + even_rows + numeric : 0;
+    if (separator == '\t' && 2 * split > preview.count)
+        score = SIZE_MAX;
+    xm_preview_free(&preview);
+    return score;
+}
+
+static char find_separator(const char *text)
+{
+    char best = '\t';
+    size_t best_score = 0;
+    for (const char *separator = "\t;,| "; *separator && best_score < SIZE_MAX; separator++) {
+        size_t score = score_separator(text, *separator);
+        if (score > best_score) {
+            best = *separator;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* The empty columns on the left of every row that has several values. */
+static size_t find_indent(const xm_preview *preview)
+{
+    size_t indent = SIZE_MAX;
+    for (size_t i = 0; i < preview->count; i++) {
+        const xm_fields *fields = &preview->row[i].fields;
+        size_t empty = 0;
+        while (*fields->field[empty] == '\0')
+            empty++;
+        if (fields->filled > 1)
+            indent = XM_MIN(indent, empty);
+    }
+    return indent == SIZE_MAX ? 0 : indent;
+}
+
+static bool shows_decimal_comma(const xm_preview *preview)
+{
+    bool comma = false;
+    for (size_t column = 1; column < preview->width && !comma; column++) {
+        for (size_t i = 1; i < preview->count && !comma; i++)
+            comma = xm_field_has_decimal_comma(xm_field(&preview->row[i].fields, column));
+    }
+    return comma;
+}
+
+xm_preview xm_preview_make(const char *text)
+{
+    xm_dialect dialect = {.separator = find_separator(text)};
+    xm_preview preview = split_rows(text, dialect);
+    dialect.indent = find_indent(&preview);
+    if (dialect.indent > 0) {
+        xm_preview_free(&preview);
+        preview = split_rows(text, dialect);
+    }
+    find_width(&preview);
+    preview.dialect.decimal_comma = shows_decimal_comma(&preview);
+    return preview;
+}
+
+static bool is_number(const char *text)
+{
+    static const xm_dialect lenient = {.decimal_comma = true};
+    double value;
+    return xm_number_parse(text, &value) ||
+           (!xm_field_number(text, &lenient, &value) && !isnan(value));
+}
+
+static bool has_values(const xm_fields *fields)
+{
+    size_t numbers = 0;
+    for (size_t i = 1; i < fields->count; i++)
+        numbers += is_number(fields->field[i]);
+    return numbers > 0 && 2 * (numbers + 1) > fields->filled;
+}
+
+static bool is_title(const xm_preview *preview, size_t index, size_t fullest)
+{
+    const xm_fields *fields = &preview->row[index].fields;
+    if (index + 1 == preview->count)
+        return false;
+    const xm_fields *next = &preview->row[index + 1].fields;
+    /* R leaves the row names' column out of the header, so a lone word may head one column. */
+    if (fields->filled == 1 && fullest == 2)
+        return *fields->field[0] && !has_values(next);
+    if (fields->filled + 1 < fullest && 2 * fields->filled <= fullest)
+        return true;
+    return fields->filled < next->filled && fields->count != next->count && !has_values(next) &&
+           index + 2 < preview->count && has_values(&preview->row[index + 2].fields);
+}
+
+const xm_preview_row *xm_preview_header(const xm_preview *preview, const char *hints)
+{
+    if (preview->count == 0)
+        return NULL;
+    const xm_fields *comment = &preview->comment.fields;
+    bool comment_fits = comment->count > 1 && comment->count + 1 >= preview->width &&
+                        comment->count <= preview->width && comment->field[0][1] != '#';
+    size_t fullest = 0;
+    for (size_t i = 0; i < preview->count; i++) {
+        const xm_fields *fields = &preview->row[i].fields;
+        if (hints && i < MAX_TITLES && xm_fields_find(fields, hints) != XM_NONE &&
+            (fields->filled > 1 || preview->width <= 2))
+            return &preview->row[i];
+        fullest = XM_MAX(fullest, fields->filled);
+    }
+    if (comment_fits && (has_values(&preview->row[0].fields) ||
+                         (hints && xm_fields_find(comment, hints) != XM_NONE)))
+        return &preview->comment;
+    size_t index = 0;
+    while (index < MAX_TITLES && is_title(preview, index, fullest))
+        index++;
+    return &preview->row[index];
+}
+
+xm_column_kinds xm_preview_kinds(const xm_preview *preview, size_t line, size_t column)
+{
+    xm_column_kinds kinds = {0};
+    for (size_t i = 0; i < preview->count; i++) {
+        const char *text = xm_field(&preview->row[i].fields, column);
+        if (preview->row[i].line <= line)
+            continue;
+        if (is_number(text))
+            kinds.numbers++;
+        else if (!xm_is_missing(text))
+            kinds.texts++;
+    }
+    return kinds;
+}
+
+void xm_preview_free(xm_preview *preview)
+{
+    for (size_t i = 0; i < preview->count; i++)
+        free_row(&preview->row[i]);
+    free_row(&preview->comment);
+    free(preview->row);
+    *preview = (xm_preview){0};
+}

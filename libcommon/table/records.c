@@ -1,0 +1,135 @@
+#include "libcommon/table/records.h"
+
+enum { PREVIEW_LINES = 4000, MAX_LINES_IN_FIELD = 100 };
+
+int xm_records_from(xm_records *in, xm_text *text, xm_error *err)
+{
+    *in = (xm_records){.text = text};
+    const char *start = text ? xm_text_peek(text, PREVIEW_LINES, err) : NULL;
+    if (!start)
+        return -1;
+    in->preview = xm_preview_make(start);
+    in->preview_offset = xm_text_line_number(text);
+    return 0;
+}
+
+int xm_records_open(xm_records *in, const char *path, xm_error *err)
+{
+    return xm_records_from(in, xm_text_open(path, err), err);
+}
+
+/* True when the rows hold one more field than the header, and that field is not just empty. */
+static bool header_is_short(const xm_records *in)
+{
+    size_t width = in->header.count + 1;
+    size_t longer = 0;
+    size_t rows = 0;
+    for (size_t i = 0; i < in->preview.count; i++) {
+        const xm_preview_row *row = &in->preview.row[i];
+        if (row->line <= in->header_line)
+            continue;
+        rows++;
+        longer += row->fields.count == width && *row->fields.field[width - 1];
+    }
+    return 2 * longer > rows;
+}
+
+int xm_records_header(xm_records *in, const char *hints, xm_error *err)
+{
+    const xm_preview_row *header = xm_preview_header(&in->preview, hints);
+    if (!header)
+        return xm_fail(err, "%s: is empty; check the step that should have written it",
+                       xm_text_name(in->text));
+    in->header_line = header->line;
+    char *line;
+    do {
+        if (xm_text_line(in->text, &line, err) <= 0)
+            return -1;
+    } while (xm_text_line_number(in->text) < in->preview_offset + header->line);
+
+    xm_fields *fields = &in->header;
+    in->header_storage = xm_strdup(line);
+    xm_fields_split(fields, in->header_storage, &in->preview.dialect);
+    if (header_is_short(in)) {
+        XM_RESERVE(fields->field, fields->capacity, fields->count + 1);
+        memmove(fields->field + 1, fields->field, fields->count++ * sizeof *fields->field);
+        fields->field[0] = strchr(fields->field[1], '\0');
+    }
+    return 0;
+}
+
+/* Splits a line that holds quotes, adding lines for as long as one stays open. */
+static int split_quoted(xm_records *in, char *line, xm_error *err)
+{
+    size_t first_line = xm_text_line_number(in->text);
+    xm_buffer whole = {0};
+    int more = 1;
+    bool closed = false;
+    for (size_t lines = 0; more > 0 && !closed && lines < MAX_LINES_IN_FIELD; lines++) {
+        xm_buffer_printf(&whole, "%s%s", lines ? " " : "", line);
+        in->joined.length = 0;
+        xm_buffer_bytes(&in->joined, whole.data, whole.length);
+        closed = xm_fields_split(&in->row, xm_buffer_text(&in->joined), &in->preview.dialect);
+        if (!closed)
+            more = xm_text_line(in->text, &line, err);
+    }
+    xm_buffer_free(&whole);
+    if (more >= 0 && !closed)
+        return xm_fail_at(err, xm_text_name(in->text), first_line,
+                          "a quote opens a field and never closes; close or remove it");
+    return more;
+}
+
+int xm_records_next(xm_records *in, xm_error *err)
+{
+    char *line;
+    int more;
+    while ((more = xm_text_line(in->text, &line, err)) > 0) {
+        if (*line == '#' || (xm_text_line_number(in->text) == 1 && strncmp(line, "sep=", 4) == 0))
+            continue;
+        if (!strchr(line, '"'))
+            xm_fields_split(&in->row, line, &in->preview.dialect);
+        else if (split_quoted(in, line, err) < 0)
+            return -1;
+        if (!xm_fields_are_void(&in->row))
+            return 1;
+    }
+    return more;
+}
+
+int xm_records_number(const xm_records *in, size_t column, double *value, xm_error *err)
+{
+    const char *text = xm_field(&in->row, column);
+    const char *problem = xm_field_number(text, &in->preview.dialect, value);
+    return problem ? xm_records_fail(in, err, "column %zu: '%.60s' %s", column + 1, text, problem)
+                   : 0;
+}
+
+void xm_records_close(xm_records *in)
+{
+    xm_text_close(in->text);
+    xm_preview_free(&in->preview);
+    xm_fields_free(&in->header);
+    xm_fields_free(&in->row);
+    free(in->header_storage);
+    xm_buffer_free(&in->joined);
+    *in = (xm_records){0};
+}
+
+int xm_names_read(const char *path, bool repeats, xm_names *out, xm_error *err)
+{
+    xm_records in = {.text = xm_text_open(path, err), .preview.dialect.separator = '\t'};
+    xm_names names = {0};
+    int more = in.text ? 1 : -1;
+    while (more > 0 && (more = xm_records_next(&in, err)) > 0) {
+        const char *name = xm_field(&in.row, 0);
+        if (!xm_names_add_new(&names, name) && !repeats)
+            more = xm_records_fail(&in, err, "'%s' is listed twice; names must be unique", name);
+    }
+    xm_records_close(&in);
+    if (more < 0)
+        xm_names_free(&names);
+    else
+        *out = names;
+    return more;
+}
