@@ -1,8 +1,12 @@
-/* The fit table: what fitactivity writes, and all that rankz needs. */
+/* The fit table: what fitactivity writes, and all that rankz needs. See docs/fit-table.md. */
 #ifndef XM_FIT_TABLE_H
 #define XM_FIT_TABLE_H
 
 #include "libcommon/table/sheet.h"
+
+#define XM_FIT_MARK "##xmara-fit"
+#define XM_FIT_VERSION 1
+#define XM_FIT_HEADER "signature\tregulator\tsample\tgroup\tactivity\tse\tz"
 
 typedef enum { XM_METHOD_RIDGE, XM_METHOD_XCORE, XM_METHOD_ISMARA } xm_method;
 /* The methods' names in that order, ending with NULL. */
@@ -10,6 +14,7 @@ extern const char *const xm_methods[];
 
 /* What was subtracted from each row before the fit. */
 typedef enum { XM_RESPONSE_BASELINE, XM_RESPONSE_MEAN, XM_RESPONSE_AS_IS } xm_response;
+extern const char *const xm_responses[];
 
 /* A zeroed value is empty and may be freed. Every pointer is owned. */
 typedef struct {
@@ -26,11 +31,11 @@ typedef struct {
     double *lambda;      /* per sample */
     double *heldout_r2;  /* per sample; NaN where there is none */
     double total_r2;     /* held-out, over all samples; NaN where there is none */
-    double *correlation; /* samples x samples, of the residuals */
+    double *correlation; /* samples x samples, of the residuals; may be NULL */
 
     xm_labels signatures; /* with the field `regulator` (several are joined by ';') */
     double *activity;     /* signatures x samples */
-    double *se;           /* likewise; z is activity / se, or 0 where se is 0 */
+    double *se;           /* likewise, or NaN; z is activity / se, or 0 where se is 0 */
 } xm_fit_table;
 
 /* A table that is cut short is an error. On failure *out is untouched. */

@@ -1,0 +1,128 @@
+#include "libcommon/results/fit_table.h"
+
+#include "libcommon/base/number.h"
+#include "libcommon/io/output.h"
+
+enum { ROWS_PER_BATCH = 1500, VALUES_PER_BATCH = 16 << 10 };
+
+const char *const xm_methods[] = {"ridge", "xcore", "ismara", NULL};
+const char *const xm_responses[] = {"baseline", "mean", "as-is", NULL};
+
+static void print_field(xm_buffer *text, const char *field)
+{
+    xm_buffer_char(text, '\t');
+    xm_buffer_string(text, field);
+}
+
+static void print_value(xm_buffer *text, double value)
+{
+    xm_buffer_char(text, '\t');
+    xm_buffer_number(text, value);
+}
+
+static void print_command(xm_buffer *text, const char *command)
+{
+    xm_buffer_string(text, "##command\t");
+    for (const char *at = command; *at; at++)
+        xm_buffer_char(text, (char)(strchr("\t\n\r", *at) ? ' ' : *at));
+    xm_buffer_char(text, '\n');
+}
+
+static void print_settings(xm_buffer *text, const xm_fit_table *fit)
+{
+    xm_buffer_printf(text, XM_FIT_MARK "\t%d\n", XM_FIT_VERSION);
+    if (fit->command)
+        print_command(text, fit->command);
+    xm_buffer_printf(text, "##method\t%s\n##lambdas\t%s\n##response\t%s\n", xm_methods[fit->method],
+                     fit->per_sample_lambda ? "per-sample" : "shared", xm_responses[fit->response]);
+    if (fit->baseline)
+        xm_buffer_printf(text, "##baseline\t%s\n", fit->baseline);
+    xm_buffer_printf(text, "##rows\t%zu\n##signatures\t%zu\n##heldout_r2", fit->rows,
+                     fit->signatures.names.count);
+    print_value(text, fit->total_r2);
+    xm_buffer_char(text, '\n');
+    size_t count = xm_labels_find_field(&fit->account, "count");
+    for (size_t i = 0; i < fit->account.names.count; i++)
+        xm_buffer_printf(text, "##dropped\t%s\t%s\n", fit->account.names.name[i],
+                         xm_labels_get(&fit->account, i, count));
+}
+
+static void print_samples(xm_buffer *text, const xm_fit_table *fit)
+{
+    const xm_labels *samples = &fit->sheet.samples;
+    xm_buffer_string(text, "##samplefields\tsample\tgroup\tlambda\theldout_r2");
+    for (size_t field = 0; field < samples->fields.count; field++)
+        print_field(text, samples->fields.name[field]);
+    for (size_t s = 0; s < samples->names.count; s++) {
+        xm_buffer_printf(text, "\n##sample\t%s\t%s", samples->names.name[s],
+                         fit->sheet.groups.name[fit->sheet.group[s]]);
+        print_value(text, fit->lambda[s]);
+        print_value(text, fit->heldout_r2[s]);
+        for (size_t field = 0; field < samples->fields.count; field++)
+            print_field(text, xm_labels_get(samples, s, field));
+    }
+    xm_buffer_char(text, '\n');
+}
+
+static void print_correlations(const void *context, size_t sample, xm_buffer *text)
+{
+    const xm_fit_table *fit = context;
+    const xm_names *samples = &fit->sheet.samples.names;
+    xm_buffer_printf(text, "##correlation\t%s", samples->name[sample]);
+    for (size_t other = 0; other <= sample; other++)
+        print_value(text, fit->correlation[sample * samples->count + other]);
+    xm_buffer_char(text, '\n');
+}
+
+static void print_signature(const void *context, size_t signature, xm_buffer *text)
+{
+    const xm_fit_table *fit = context;
+    const xm_sheet *sheet = &fit->sheet;
+    size_t samples = sheet->samples.names.count;
+    const char *regulator = xm_labels_get_or_name(
+        &fit->signatures, signature, xm_labels_find_field(&fit->signatures, "regulator"));
+    for (size_t s = 0; s < samples; s++) {
+        double activity = fit->activity[signature * samples + s];
+        double se = fit->se[signature * samples + s];
+        xm_buffer_string(text, fit->signatures.names.name[signature]);
+        print_field(text, regulator);
+        print_field(text, sheet->samples.names.name[s]);
+        print_field(text, sheet->groups.name[sheet->group[s]]);
+        print_value(text, activity);
+        print_value(text, se);
+        print_value(text, se == 0 ? 0 : activity / se);
+        xm_buffer_char(text, '\n');
+    }
+}
+
+int xm_fit_table_write(const char *path, const xm_fit_table *fit, xm_error *err)
+{
+    xm_output *out = xm_output_open(path, err);
+    if (!out)
+        return -1;
+    size_t samples = fit->sheet.samples.names.count;
+    print_settings(xm_output_buffer(out), fit);
+    print_samples(xm_output_buffer(out), fit);
+    if (fit->correlation)
+        xm_output_items(out, samples, VALUES_PER_BATCH / samples + 1, print_correlations, fit);
+    xm_buffer_string(xm_output_buffer(out), XM_FIT_HEADER "\n");
+    xm_output_items(out, fit->signatures.names.count, ROWS_PER_BATCH / samples + 1, print_signature,
+                    fit);
+    return xm_output_close(out, err);
+}
+
+void xm_fit_table_free(xm_fit_table *fit)
+{
+    free(fit->file);
+    free(fit->command);
+    free(fit->baseline);
+    xm_labels_free(&fit->account);
+    xm_sheet_free(&fit->sheet);
+    free(fit->lambda);
+    free(fit->heldout_r2);
+    free(fit->correlation);
+    xm_labels_free(&fit->signatures);
+    free(fit->activity);
+    free(fit->se);
+    *fit = (xm_fit_table){0};
+}
