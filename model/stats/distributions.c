@@ -1,0 +1,66 @@
+#include "model/stats/distributions.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+#define MATHLIB_STANDALONE
+#include <Rmath.h>
+
+enum { UPPER_TAIL = false, IN_LOGS = true, MAX_NEWTON_STEPS = 50 };
+
+double xm_normal_log_p(double z)
+{
+    return fmin(0, M_LN2 + pnorm(fabs(z), 0, 1, UPPER_TAIL, IN_LOGS));
+}
+
+double xm_normal_z_of_log_p(double log_p)
+{
+    double z = fabs(qnorm(log_p - M_LN2, 0, 1, UPPER_TAIL, IN_LOGS));
+    /* Before R 4.3, qnorm keeps only some five digits this far out. The slope of log p is -z. */
+    for (int step = 0; step < 2 && z > 27 && z < 1e150; step++)
+        z += (xm_normal_log_p(z) - log_p) / (z + 1 / z);
+    return z;
+}
+
+double xm_t_log_p(double t, double freedom)
+{
+    return fmin(0, M_LN2 + pt(fabs(t), freedom, UPPER_TAIL, IN_LOGS));
+}
+
+double xm_chi_squared_log_p(double x, double freedom)
+{
+    return pchisq(x, freedom, UPPER_TAIL, IN_LOGS);
+}
+
+double xm_hypergeometric_log_p(double hits, double marked, double drawn, double total)
+{
+    return phyper(hits - 1, marked, total - marked, drawn, UPPER_TAIL, IN_LOGS);
+}
+
+double xm_digamma(double x)
+{
+    return digamma(x);
+}
+
+double xm_trigamma(double x)
+{
+    return trigamma(x);
+}
+
+/* Newton's method on 1 / trigamma, which is nearly linear (Smyth 2004, appendix). */
+double xm_trigamma_inverse(double y)
+{
+    if (y > 1e7)
+        return 1 / sqrt(y);
+    if (y < 1e-6)
+        return 1 / y;
+    double x = 0.5 + 1 / y;
+    for (int step = 0; step < MAX_NEWTON_STEPS; step++) {
+        double value = trigamma(x);
+        double change = value * (1 - value / y) / tetragamma(x);
+        x += change;
+        if (fabs(change) < 1e-10 * x)
+            break;
+    }
+    return x;
+}

@@ -1,0 +1,26 @@
+/* Tails, quantiles and special functions, from Rmath. Probabilities are natural logs, so that they
+ * never underflow. Any thread may call these. */
+#ifndef XM_DISTRIBUTIONS_H
+#define XM_DISTRIBUTIONS_H
+
+/* log P(|Z| >= |z|). */
+double xm_normal_log_p(double z);
+
+/* Its inverse: the z >= 0 with that two-sided p. */
+double xm_normal_z_of_log_p(double log_p);
+
+/* log P(|T| >= |t|). An infinite `freedom` gives the normal tail. */
+double xm_t_log_p(double t, double freedom);
+
+/* log P(X >= x) for a chi-squared X. */
+double xm_chi_squared_log_p(double x, double freedom);
+
+/* log P(X >= hits), where X counts the `marked` among `drawn` of `total` items. */
+double xm_hypergeometric_log_p(double hits, double marked, double drawn, double total);
+
+double xm_digamma(double x);
+double xm_trigamma(double x);
+/* The x with trigamma(x) = y, for y > 0. */
+double xm_trigamma_inverse(double y);
+
+#endif
