@@ -1,0 +1,150 @@
+#include "model/simulate/response.h"
+
+#include <math.h>
+
+#include "libcommon/base/memory.h"
+#include "libcommon/base/parallel.h"
+
+/* In log2 units, but for the share of the noise's variance that a locus has in common. */
+static const double LEVEL_SPREAD = 1.3, LIBRARY_SPREAD = 0.2, LOCUS_SHARE = 0.7;
+/* A regulator's own gene changes by this many times its activity. */
+static const double OWN_GENE_GAIN = 4;
+
+double *xm_sim_activities(const xm_sim_plan *plan)
+{
+    double *activity = xm_alloc(plan->active * plan->groups, sizeof *activity);
+    for (size_t regulator = 0; regulator < plan->active; regulator++) {
+        xm_random random = xm_sim_stream(plan, XM_SIM_ACTIVITY, regulator);
+        double height = plan->effect * (1 - 0.3 * (double)regulator / (double)plan->active);
+        double last_phase = M_PI * (0.3 + 0.5 * xm_random_uniform(&random));
+        double *course = activity + regulator * plan->groups;
+        double highest = 0;
+        for (size_t group = 1; group < plan->groups; group++) {
+            course[group] = sin(last_phase * (double)group / (double)(plan->groups - 1));
+            highest = fmax(highest, course[group]);
+        }
+        for (size_t group = 1; group < plan->groups; group++)
+            course[group] *= (regulator % 2 ? -height : height) / highest;
+    }
+    return activity;
+}
+
+/* With mean 1, for a shape of at least 1 (Marsaglia and Tsang 2000). */
+static double draw_gamma(xm_random *random, double shape)
+{
+    double d = shape - 1.0 / 3;
+    for (;;) {
+        double x = xm_random_normal(random);
+        double v = 1 + x / sqrt(9 * d);
+        v = v * v * v;
+        if (v > 0 && log(xm_random_uniform(random)) < x * x / 2 + d - d * v + d * log(v))
+            return d * v / shape;
+    }
+}
+
+/* By inversion, or for large means by the Cornish-Fisher expansion. */
+static double draw_poisson(xm_random *random, double mean)
+{
+    if (mean > 30) {
+        double z = xm_random_normal(random);
+        return fmax(0, round(mean + z * sqrt(mean) + (z * z - 1) / 6));
+    }
+    int count = 0;
+    double mass = exp(-mean);
+    double rest = xm_random_uniform(random);
+    while (rest > mass && mass > 0) {
+        rest -= mass;
+        mass *= mean / ++count;
+    }
+    return count;
+}
+
+typedef struct {
+    const xm_sim_plan *plan;
+    const xm_sim_layout *layout;
+    double *mean;  /* promoters x groups: first log2, then plain */
+    double *scale; /* per sample, from a mean to an expected count */
+    double *counts;
+} response;
+
+static void add_levels_and_noise(void *context, size_t from, size_t to)
+{
+    const response *job = context;
+    const xm_sim_plan *plan = job->plan;
+    for (size_t index = from; index < to; index++) {
+        const xm_sim_locus *locus = &job->layout->locus[index];
+        xm_random random = xm_sim_stream(plan, XM_SIM_RESPONSE, index);
+        double level[XM_SIM_MAX_LOCUS_SIZE];
+        for (size_t i = 0; i < locus->size; i++)
+            level[i] = LEVEL_SPREAD * xm_random_normal(&random);
+        for (size_t group = 0; group < plan->groups; group++) {
+            double shared = sqrt(LOCUS_SHARE) * xm_random_normal(&random);
+            for (size_t i = 0; i < locus->size; i++) {
+                double noise = shared + sqrt(1 - LOCUS_SHARE) * xm_random_normal(&random);
+                double *mean = &job->mean[(locus->first + i) * plan->groups + group];
+                *mean = exp2(*mean + level[i] + plan->noise * noise);
+            }
+        }
+    }
+}
+
+static void draw_counts(void *context, size_t from, size_t to)
+{
+    const response *job = context;
+    const xm_sim_plan *plan = job->plan;
+    size_t samples = plan->groups * plan->replicates;
+    for (size_t row = from; row < to; row++) {
+        xm_random random = xm_sim_stream(plan, XM_SIM_COUNT, row);
+        for (size_t sample = 0; sample < samples; sample++) {
+            double mean =
+                job->mean[row * plan->groups + sample / plan->replicates] * job->scale[sample];
+            if (plan->dispersion > 0)
+                mean *= draw_gamma(&random, 1 / plan->dispersion);
+            job->counts[row * samples + sample] = draw_poisson(&random, mean);
+        }
+    }
+}
+
+static void add_course(const response *job, size_t row, const double *course, double gain)
+{
+    for (size_t group = 0; group < job->plan->groups; group++)
+        job->mean[row * job->plan->groups + group] += gain * course[group];
+}
+
+static void scale_libraries(const response *job)
+{
+    const xm_sim_plan *plan = job->plan;
+    xm_random random = xm_sim_stream(plan, XM_SIM_LIBRARY, 0);
+    for (size_t group = 0; group < plan->groups; group++) {
+        double total = 0;
+        for (size_t row = 0; row < plan->promoters; row++)
+            total += job->mean[row * plan->groups + group];
+        for (size_t replicate = 0; replicate < plan->replicates; replicate++)
+            job->scale[group * plan->replicates + replicate] =
+                plan->depth / total * exp2(LIBRARY_SPREAD * xm_random_normal(&random));
+    }
+}
+
+double *xm_sim_counts(const xm_sim_plan *plan, const xm_sim_layout *layout,
+                      const xm_sparse *targets, const double *activity,
+                      const size_t *regulator_locus)
+{
+    size_t samples = plan->groups * plan->replicates;
+    response job = {plan, layout, xm_alloc(plan->promoters * plan->groups, sizeof(double)),
+                    xm_alloc(samples, sizeof(double)),
+                    xm_alloc(plan->promoters * samples, sizeof(double))};
+    for (size_t regulator = 0; regulator < plan->active; regulator++) {
+        const double *course = activity + regulator * plan->groups;
+        XM_FOR_ENTRIES (entry, &targets[regulator])
+            add_course(&job, entry.position, course, 1);
+        const xm_sim_locus *gene = &layout->locus[regulator_locus[regulator]];
+        for (size_t i = 0; i < gene->size; i++)
+            add_course(&job, gene->first + i, course, OWN_GENE_GAIN);
+    }
+    xm_parallel_ranges(layout->loci, 256, add_levels_and_noise, &job);
+    scale_libraries(&job);
+    xm_parallel_ranges(plan->promoters, 256, draw_counts, &job);
+    free(job.mean);
+    free(job.scale);
+    return job.counts;
+}

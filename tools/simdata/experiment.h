@@ -1,0 +1,58 @@
+/* A simulated experiment with its names, and the writers of its files. */
+#ifndef XM_SIMDATA_EXPERIMENT_H
+#define XM_SIMDATA_EXPERIMENT_H
+
+#include "libcommon/genome/promoters.h"
+#include "libcommon/io/output.h"
+#include "libcommon/signatures/sigmatrix.h"
+#include "libcommon/table/table.h"
+#include "model/simulate/binding.h"
+
+enum { HOURS_PER_GROUP = 12 };
+
+typedef struct {
+    xm_sim_plan plan;
+    xm_sim_layout layout;
+    xm_sim_binding binding;
+    xm_names regulators;
+    xm_names genes; /* per locus, its symbol; a regulator is also a gene while loci last */
+    xm_names groups;
+    xm_promoters promoters;
+    xm_sigmatrix signatures; /* `column` is NULL until experiment_draw_signatures() */
+    xm_sparse *targets;      /* per regulator with a motif */
+    double *activity;        /* active regulators x groups */
+    xm_table counts;
+
+    const char *folder;
+    bool gzip;
+} experiment;
+
+/* Fails when there are fewer loci than active regulators. Free `sim` also then. */
+XM_MUST_CHECK int experiment_make(const xm_sim_plan *plan, experiment *sim, xm_error *err);
+void experiment_draw_signatures(experiment *sim);
+void experiment_free(experiment *sim);
+
+static inline const char *chromosome_name(const experiment *sim, xm_interval interval)
+{
+    return sim->promoters.chromosomes.names.name[interval.chromosome];
+}
+
+/* The path of a file in the folder; a `large` one is compressed on request. The caller frees it. */
+char *experiment_path(const experiment *sim, const char *name, bool large);
+
+/* A file of `count` items, after `header` unless that is NULL. `print` gets `context`. */
+typedef struct {
+    const char *name;
+    bool large;
+    const char *header;
+    size_t count;
+    size_t step; /* as for xm_output_items(); 0 suits items of a line or so */
+    xm_item_printer *print;
+} listing;
+XM_MUST_CHECK int write_listing(const experiment *sim, listing file, const void *context,
+                                xm_error *err);
+
+typedef int experiment_writer(const experiment *sim, xm_error *err);
+experiment_writer write_basics, write_signatures, write_counts, write_expression, write_peaks;
+
+#endif

@@ -1,0 +1,174 @@
+#include <errno.h>
+#include <math.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "libcommon/base/limits.h"
+#include "libcommon/cli/cli.h"
+#include "libcommon/cli/note.h"
+#include "tools/simdata/experiment.h"
+
+static const struct {
+    const char *name;
+    experiment_writer *write;
+    bool needs_signatures;
+} OUTPUTS[] = {
+    {"signatures", write_signatures, true},
+    {"counts", write_counts, false},
+    {"expression", write_expression, false},
+    {"peaks", write_peaks, true},
+};
+#define OUTPUT_NAMES "signatures, counts, expression, peaks"
+
+typedef struct {
+    int64_t seed, promoters, signatures, regulators, active, motifs, species, groups, replicates;
+    xm_sim_plan plan;
+    bool wanted[XM_COUNT(OUTPUTS)];
+    bool needs_signatures;
+    bool gzip;
+    const char *folder;
+} options;
+
+static void choose_outputs(const char *list, options *opt)
+{
+    char *copy = xm_strdup(list);
+    char *rest = copy;
+    for (const char *name; (name = strsep(&rest, ", "));) {
+        if (*name == '\0')
+            continue;
+        size_t i = 0;
+        while (i < XM_COUNT(OUTPUTS) && strcasecmp(name, OUTPUTS[i].name) != 0)
+            i++;
+        if (i == XM_COUNT(OUTPUTS))
+            xm_cli_usage_error("--write: '%s' is unknown; choose from " OUTPUT_NAMES, name);
+        opt->wanted[i] = true;
+        opt->needs_signatures |= OUTPUTS[i].needs_signatures;
+    }
+    free(copy);
+}
+
+static void complete_plan(options *opt)
+{
+    if (opt->regulators < 0)
+        opt->regulators = XM_MIN(opt->signatures, XM_MAX(opt->signatures / 4, opt->active + 1));
+    if (opt->motifs < 0)
+        opt->motifs = XM_MIN(opt->regulators, XM_MAX(20, opt->active));
+    if (opt->active > opt->motifs || opt->motifs > opt->regulators ||
+        opt->regulators > opt->signatures)
+        xm_cli_usage_error("expected --n-active <= --n-motifs <= --n-regulators <= --n-signatures");
+    if ((size_t)(opt->groups * opt->replicates) > XM_MAX_COLUMNS)
+        xm_cli_usage_error("more samples than the limit of %zu", XM_MAX_COLUMNS);
+    xm_sim_plan *plan = &opt->plan;
+    plan->seed = (uint64_t)opt->seed;
+    plan->promoters = (size_t)opt->promoters;
+    plan->signatures = (size_t)opt->signatures;
+    plan->regulators = (size_t)opt->regulators;
+    plan->active = (size_t)opt->active;
+    plan->motifs = (size_t)opt->motifs;
+    plan->species = (size_t)opt->species;
+    plan->groups = (size_t)opt->groups;
+    plan->replicates = (size_t)opt->replicates;
+    if (isnan(plan->depth))
+        plan->depth = 200 * (double)plan->promoters;
+}
+
+static double bytes_needed(const options *opt)
+{
+    const xm_sim_plan *plan = &opt->plan;
+    double columns = (double)(plan->motifs + (opt->needs_signatures ? plan->signatures : 0));
+    double samples = (double)(plan->groups * plan->replicates);
+    return (double)plan->promoters * (600 + columns / 8 + 2 * sizeof(double) * samples);
+}
+
+static int run(const options *opt, experiment *sim, xm_error *err)
+{
+    if (xm_memory_require(bytes_needed(opt), "this simulation", err) < 0 ||
+        experiment_make(&opt->plan, sim, err) < 0)
+        return -1;
+    if (mkdir(opt->folder, 0777) < 0 && errno != EEXIST)
+        return xm_fail(err, "%s: cannot make the folder: %s", opt->folder, strerror(errno));
+    if (opt->needs_signatures)
+        experiment_draw_signatures(sim);
+    if (write_basics(sim, err) < 0)
+        return -1;
+    for (size_t i = 0; i < XM_COUNT(OUTPUTS); i++) {
+        if (opt->wanted[i] && OUTPUTS[i].write(sim, err) < 0)
+            return -1;
+    }
+    xm_note("simulated %zu promoters of %zu genes, %zu signatures of %zu regulators (%zu active) "
+            "and %zu samples in %s",
+            sim->plan.promoters, sim->layout.loci, sim->plan.signatures, sim->plan.regulators,
+            sim->plan.active, sim->counts.columns.count, opt->folder);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    options opt = {
+        .seed = XM_DEFAULT_SEED,
+        .promoters = 10000,
+        .signatures = 300,
+        .regulators = -1,
+        .active = 5,
+        .motifs = -1,
+        .species = 7,
+        .groups = 3,
+        .replicates = 3,
+        .plan = {.locus_size = 1.6,
+                 .density = 0.25,
+                 .effect = 0.75,
+                 .noise = 0.5,
+                 .dispersion = 0.02,
+                 .depth = NAN},
+    };
+    const char *outputs = "signatures,counts";
+    const xm_option table[] = {
+        {"write", "LIST",
+         "What to write besides the promoters, sample sheet and truth: " OUTPUT_NAMES,
+         .text = &outputs},
+        {"gzip", NULL, "Compress the large text files", .flag = &opt.gzip},
+        XM_SEED_OPTION(&opt.seed),
+        {.help = "Size:"},
+        {"n-promoters", "N", "Promoters", .integer = &opt.promoters, .min = 10, .max = XM_MAX_ROWS},
+        {"n-signatures", "N", "ChIP-seq experiments", .integer = &opt.signatures, .min = 1,
+         .max = XM_MAX_COLUMNS},
+        {"n-regulators", "N", "Regulators (default: a quarter of the signatures)",
+         .integer = &opt.regulators, .min = 1, .max = XM_MAX_COLUMNS},
+        {"n-active", "N", "Regulators whose activity changes", .integer = &opt.active, .max = 1000},
+        {"n-groups", "N", "Time points, 12 hours apart; 0h is the baseline", .integer = &opt.groups,
+         .min = 1, .max = XM_MAX_COLUMNS},
+        {"n-replicates", "N", "Samples in a group", .integer = &opt.replicates, .min = 1,
+         .max = XM_MAX_COLUMNS},
+        {"depth", "N", "Reads in a sample's promoters (default: 200 a promoter)",
+         .real = &opt.plan.depth, .min = 1, .max = 1e10},
+        {.help = "Model:"},
+        {"density", "SHARE", "Mean share of the promoters that a signature covers",
+         .real = &opt.plan.density, .min = 1e-5, .max = 0.95},
+        {"locus-size", "MEAN", "Promoters in a locus", .real = &opt.plan.locus_size, .min = 1,
+         .max = XM_SIM_MAX_LOCUS_SIZE},
+        {"effect", "LOG2", "Largest activity", .real = &opt.plan.effect, .max = 10},
+        {"noise", "LOG2",
+         "Standard deviation of the change that no regulator explains, which replicates share",
+         .real = &opt.plan.noise, .max = 10},
+        {"dispersion", "VALUE", "Negative-binomial dispersion between replicates",
+         .real = &opt.plan.dispersion, .max = 1},
+        {0},
+    };
+    const xm_command command = {
+        .summary = "Simulate an experiment with known regulator activities, at any size.",
+        .example = "simdata --write peaks,counts -o simulated",
+        .output = "The folder to write into (required)",
+        .options = table,
+    };
+    opt.folder = xm_cli_parse(&command, argc, argv).output;
+    if (strcmp(opt.folder, "-") == 0)
+        xm_cli_usage_error("-o FOLDER is required");
+    choose_outputs(outputs, &opt);
+    complete_plan(&opt);
+
+    xm_error err = {0};
+    experiment sim = {.folder = opt.folder, .gzip = opt.gzip};
+    int status = run(&opt, &sim, &err);
+    experiment_free(&sim);
+    return xm_cli_finish(status, &err);
+}
