@@ -1,0 +1,177 @@
+#include "libcommon/genome/ctss.h"
+
+#include <math.h>
+
+#include "libcommon/base/limits.h"
+#include "libcommon/base/number.h"
+#include "libcommon/base/parallel.h"
+#include "libcommon/genome/bed.h"
+
+typedef struct {
+    xm_ctss_site *site;
+    size_t count, capacity;
+    xm_fields fields;
+} block_sites;
+
+typedef struct {
+    xm_dialect dialect;
+    xm_ctss_layout layout;
+    size_t first_line; /* after any titles */
+    bool signed_counts;
+    xm_ctss_sink *sink;
+    void *context;
+    block_sites *slot;
+} ctss_job;
+
+static bool is_strand(const char *text)
+{
+    return (*text == '+' || *text == '-') && text[1] == '\0';
+}
+
+static const xm_preview_row *first_record(const xm_preview *preview)
+{
+    for (size_t i = 0; i < preview->count; i++) {
+        const xm_fields *fields = &preview->row[i].fields;
+        if (!xm_bed_is_void(fields) && !xm_bed_is_heading(fields))
+            return &preview->row[i];
+    }
+    return NULL;
+}
+
+static xm_ctss_layout layout_of(const xm_fields *fields)
+{
+    double value;
+    if (is_strand(xm_field(fields, 2)) || strcmp(xm_field(fields, 2), "*") == 0)
+        return XM_CTSS_CAGER;
+    return fields->filled == 4 && xm_number_parse(xm_field(fields, 3), &value) ? XM_CTSS_BEDGRAPH
+                                                                               : XM_CTSS_BED;
+}
+
+xm_ctss_layout xm_ctss_recognise(const xm_preview *preview)
+{
+    const xm_preview_row *row = first_record(preview);
+    if (!row)
+        return XM_CTSS_NONE;
+    xm_ctss_layout layout = layout_of(&row->fields);
+    for (; layout == XM_CTSS_BED && row < preview->row + preview->count; row++) {
+        int64_t start, end;
+        if (xm_integer_parse(xm_field(&row->fields, 1), &start) &&
+            xm_integer_parse(xm_field(&row->fields, 2), &end) && end - start != 1)
+            return XM_CTSS_NONE;
+    }
+    return layout;
+}
+
+static int parse_cager_place(const xm_fields *fields, const xm_block *block, xm_ctss_site *site,
+                             xm_error *err)
+{
+    if (fields->filled != 4 || !xm_integer_parse(xm_field(fields, 1), &site->position) ||
+        site->position < 1 || site->position > XM_MAX_POSITION || !is_strand(xm_field(fields, 2)))
+        return xm_block_fail(block, err,
+                             "expected 4 columns: chromosome, position from 1 to 2^40, strand "
+                             "(+ or -) and count");
+    site->position--;
+    site->strand = *fields->field[2];
+    return 0;
+}
+
+static int parse_bed_place(const xm_fields *fields, const xm_block *block, xm_ctss_site *site,
+                           xm_error *err)
+{
+    xm_interval base;
+    if (xm_bed_span(fields, block->file, block->line, &base, err) < 0)
+        return -1;
+    if (base.end - base.start != 1)
+        return xm_block_fail(block, err,
+                             "the interval is %lld bases wide, as in a coverage or cluster track; "
+                             "1-bp counts of 5' ends are required",
+                             (long long)(base.end - base.start));
+    if (xm_bed_strand(fields, block->file, block->line, &base, err) < 0)
+        return -1;
+    site->position = base.start;
+    site->strand = base.strand;
+    return 0;
+}
+
+static int parse_site(const ctss_job *job, const xm_fields *fields, const xm_block *block,
+                      xm_ctss_site *site, xm_error *err)
+{
+    site->chromosome = fields->field[0];
+    if ((job->layout == XM_CTSS_CAGER ? parse_cager_place(fields, block, site, err)
+                                      : parse_bed_place(fields, block, site, err)) < 0)
+        return -1;
+    size_t column = job->layout == XM_CTSS_BED ? 4 : 3;
+    const char *text = xm_field(fields, column);
+    const char *problem = xm_field_number(text, &job->dialect, &site->count);
+    if (problem || !(fabs(site->count) <= 0x1p53))
+        return xm_block_fail(block, err, "column %zu: '%.40s' is not a count of tags; correct it",
+                             column + 1, text);
+    if (job->signed_counts && site->strand == '.')
+        site->strand = site->count < 0 ? '-' : '+';
+    if (site->count < 0 && !job->signed_counts)
+        return xm_block_fail(block, err,
+                             "the count is negative; if the sign means the strand, give "
+                             "--signed-counts");
+    if (site->count < 0 && site->strand == '+')
+        return xm_block_fail(block, err, "the count is negative on the plus strand; correct it");
+    if (site->strand == '.')
+        return xm_block_fail(block, err,
+                             "the site has no strand; give BED6 with the strand in column 6, or "
+                             "--signed-counts if the count's sign means the strand");
+    site->count = fabs(site->count);
+    return 0;
+}
+
+static int parse_block(void *context, xm_block *block, size_t worker, xm_error *err)
+{
+    const ctss_job *job = context;
+    block_sites sites = job->slot[worker];
+    XM_RESERVE(sites.site, sites.capacity, block->lines);
+    sites.count = 0;
+    int status = 0;
+    for (char *line; status == 0 && (line = xm_block_line(block));) {
+        xm_fields_split(&sites.fields, line, &job->dialect);
+        if (block->line < job->first_line || xm_bed_is_void(&sites.fields))
+            continue;
+        xm_ctss_site *site = &sites.site[sites.count];
+        status = parse_site(job, &sites.fields, block, site, err);
+        if (sites.count > 0 && strcmp(site[-1].chromosome, site->chromosome) == 0)
+            site->chromosome = site[-1].chromosome;
+        sites.count += status == 0 && site->count > 0;
+    }
+    job->slot[worker] = sites;
+    return status;
+}
+
+static int merge_block(void *context, xm_block *block, size_t worker, xm_error *err)
+{
+    (void)block, (void)err;
+    const ctss_job *job = context;
+    job->sink(job->context, job->slot[worker].site, job->slot[worker].count);
+    return 0;
+}
+
+int xm_ctss_read(xm_records *in, bool signed_counts, xm_ctss_sink *sink, void *context,
+                 xm_error *err)
+{
+    const xm_preview_row *first = first_record(&in->preview);
+    if (!first)
+        return xm_fail(err,
+                       "%s: holds no tag starts; expected chromosome, position, strand and count, "
+                       "or BED6 with the count as the score",
+                       xm_text_name(in->text));
+    ctss_job job = {.dialect = in->preview.dialect,
+                    .layout = layout_of(&first->fields),
+                    .first_line = in->preview_offset + first->line,
+                    .signed_counts = signed_counts,
+                    .sink = sink,
+                    .context = context,
+                    .slot = xm_alloc(xm_threads(), sizeof *job.slot)};
+    int status = xm_text_blocks(in->text, parse_block, merge_block, &job, err);
+    for (size_t worker = 0; worker < xm_threads(); worker++) {
+        free(job.slot[worker].site);
+        xm_fields_free(&job.slot[worker].fields);
+    }
+    free(job.slot);
+    return status;
+}
