@@ -1,0 +1,22 @@
+/* The regulators of some signatures, and which signatures each has. */
+#ifndef XM_REGULATORS_H
+#define XM_REGULATORS_H
+
+#include "libcommon/base/labels.h"
+
+/* A zeroed value is empty and may be freed. */
+typedef struct {
+    xm_names names;    /* in order of first appearance */
+    size_t *start;     /* regulator r has signature[start[r]] up to signature[start[r + 1]] */
+    size_t *signature; /* rising within each regulator */
+} xm_regulators;
+
+/* Splits "FOS; JUN" into distinct names, without blanks at their ends. */
+xm_names xm_regulators_split(const char *list);
+
+/* From the field `regulator`; a signature that names none is its own regulator. */
+xm_regulators xm_regulators_of(const xm_labels *signatures);
+
+void xm_regulators_free(xm_regulators *regulators);
+
+#endif
