@@ -35,7 +35,8 @@ typedef enum {
     XM_SIM_READ,
     XM_SIM_MOTIF,
     XM_SIM_SEQUENCE,
-    XM_SIM_EVOLUTION
+    XM_SIM_EVOLUTION,
+    XM_SIM_GENE_SET
 } xm_sim_draw;
 
 static inline xm_random xm_sim_stream(const xm_sim_plan *plan, xm_sim_draw draw, size_t item)

@@ -1,6 +1,8 @@
 #include "tools/simdata/experiment.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "model/simulate/response.h"
 
@@ -123,7 +125,14 @@ char *experiment_path(const experiment *sim, const char *name, bool large)
     return xm_format("%s/%s%s", sim->folder, name, large && sim->gzip ? ".gz" : "");
 }
 
-int write_listing(const experiment *sim, listing file, const void *context, xm_error *err)
+int make_folder(const char *path, xm_error *err)
+{
+    if (mkdir(path, 0777) < 0 && errno != EEXIST)
+        return xm_fail(err, "%s: cannot make the folder: %s", path, strerror(errno));
+    return 0;
+}
+
+int write_listing(const experiment *sim, listing file, xm_error *err)
 {
     char *path = experiment_path(sim, file.name, file.large);
     xm_output *out = xm_output_open(path, err);
@@ -132,7 +141,7 @@ int write_listing(const experiment *sim, listing file, const void *context, xm_e
         return -1;
     if (file.header)
         xm_buffer_string(xm_output_buffer(out), file.header);
-    xm_output_items(out, file.count, file.step ? file.step : 1024, file.print, context);
+    xm_output_items(out, file.count, file.step ? file.step : 1024, file.print, sim);
     return xm_output_close(out, err);
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     xm_table counts;
 
     const char *folder;
-    bool gzip;
+    bool gzip, paired;
 } experiment;
 
 /* Fails when there are fewer loci than active regulators. Free `sim` also then. */
@@ -40,7 +40,14 @@ static inline const char *chromosome_name(const experiment *sim, xm_interval int
 /* The path of a file in the folder; a `large` one is compressed on request. The caller frees it. */
 char *experiment_path(const experiment *sim, const char *name, bool large);
 
-/* A file of `count` items, after `header` unless that is NULL. `print` gets `context`. */
+/* Succeeds when it is there already. */
+XM_MUST_CHECK int make_folder(const char *path, xm_error *err);
+
+/* The columns that every sample sheet starts with, and a sample's values of them. */
+#define SAMPLE_FIELDS "sample\tgroup\ttime"
+void print_sample_fields(const experiment *sim, size_t sample, xm_buffer *text);
+
+/* A file of `count` items, after `header` unless that is NULL. `print` gets the experiment. */
 typedef struct {
     const char *name;
     bool large;
@@ -49,10 +56,11 @@ typedef struct {
     size_t step; /* as for xm_output_items(); 0 suits items of a line or so */
     xm_item_printer *print;
 } listing;
-XM_MUST_CHECK int write_listing(const experiment *sim, listing file, const void *context,
-                                xm_error *err);
+XM_MUST_CHECK int write_listing(const experiment *sim, listing file, xm_error *err);
 
 typedef int experiment_writer(const experiment *sim, xm_error *err);
 experiment_writer write_basics, write_signatures, write_counts, write_expression, write_peaks;
+experiment_writer write_annotation, write_gene_sets, write_cage, write_chip, write_rna;
+experiment_writer write_motifs, write_genome, write_alignments;
 
 #endif

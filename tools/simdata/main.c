@@ -1,7 +1,5 @@
-#include <errno.h>
 #include <math.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "libcommon/base/limits.h"
 #include "libcommon/cli/cli.h"
@@ -12,22 +10,42 @@ static const struct {
     const char *name;
     experiment_writer *write;
     bool needs_signatures;
+    const char *companion; /* another output, without which this one is of no use */
 } OUTPUTS[] = {
-    {"signatures", write_signatures, true},
-    {"counts", write_counts, false},
-    {"expression", write_expression, false},
-    {"peaks", write_peaks, true},
+    {"signatures", write_signatures, .needs_signatures = true},
+    {"counts", .write = write_counts},
+    {"expression", .write = write_expression},
+    {"peaks", write_peaks, .needs_signatures = true},
+    {"annotation", .write = write_annotation},
+    {"genesets", .write = write_gene_sets},
+    {"cage", .write = write_cage},
+    {"chip", .write = write_chip},
+    {"rna", write_rna, .companion = "annotation"},
+    {"motifs", .write = write_motifs},
+    {"genome", write_genome, .companion = "motifs"},
+    {"alignments", write_alignments, .companion = "motifs"},
 };
-#define OUTPUT_NAMES "signatures, counts, expression, peaks"
+#define OUTPUT_NAMES                                                                         \
+    "signatures, counts, expression, peaks, annotation, genesets, cage, chip, rna, motifs, " \
+    "genome, alignments"
 
 typedef struct {
     int64_t seed, promoters, signatures, regulators, active, motifs, species, groups, replicates;
     xm_sim_plan plan;
     bool wanted[XM_COUNT(OUTPUTS)];
     bool needs_signatures;
-    bool gzip;
+    bool gzip, paired;
     const char *folder;
 } options;
+
+static size_t find_output(const char *name)
+{
+    for (size_t i = 0; i < XM_COUNT(OUTPUTS); i++) {
+        if (strcasecmp(name, OUTPUTS[i].name) == 0)
+            return i;
+    }
+    xm_cli_usage_error("--write: '%s' is unknown; choose from " OUTPUT_NAMES, name);
+}
 
 static void choose_outputs(const char *list, options *opt)
 {
@@ -36,13 +54,11 @@ static void choose_outputs(const char *list, options *opt)
     for (const char *name; (name = strsep(&rest, ", "));) {
         if (*name == '\0')
             continue;
-        size_t i = 0;
-        while (i < XM_COUNT(OUTPUTS) && strcasecmp(name, OUTPUTS[i].name) != 0)
-            i++;
-        if (i == XM_COUNT(OUTPUTS))
-            xm_cli_usage_error("--write: '%s' is unknown; choose from " OUTPUT_NAMES, name);
-        opt->wanted[i] = true;
-        opt->needs_signatures |= OUTPUTS[i].needs_signatures;
+        size_t output = find_output(name);
+        opt->wanted[output] = true;
+        opt->needs_signatures |= OUTPUTS[output].needs_signatures;
+        if (OUTPUTS[output].companion)
+            opt->wanted[find_output(OUTPUTS[output].companion)] = true;
     }
     free(copy);
 }
@@ -83,10 +99,8 @@ static double bytes_needed(const options *opt)
 static int run(const options *opt, experiment *sim, xm_error *err)
 {
     if (xm_memory_require(bytes_needed(opt), "this simulation", err) < 0 ||
-        experiment_make(&opt->plan, sim, err) < 0)
+        experiment_make(&opt->plan, sim, err) < 0 || make_folder(opt->folder, err) < 0)
         return -1;
-    if (mkdir(opt->folder, 0777) < 0 && errno != EEXIST)
-        return xm_fail(err, "%s: cannot make the folder: %s", opt->folder, strerror(errno));
     if (opt->needs_signatures)
         experiment_draw_signatures(sim);
     if (write_basics(sim, err) < 0)
@@ -127,6 +141,7 @@ int main(int argc, char **argv)
          "What to write besides the promoters, sample sheet and truth: " OUTPUT_NAMES,
          .text = &outputs},
         {"gzip", NULL, "Compress the large text files", .flag = &opt.gzip},
+        {"paired", NULL, "Write reads in pairs", .flag = &opt.paired},
         XM_SEED_OPTION(&opt.seed),
         {.help = "Size:"},
         {"n-promoters", "N", "Promoters", .integer = &opt.promoters, .min = 10, .max = XM_MAX_ROWS},
@@ -135,6 +150,10 @@ int main(int argc, char **argv)
         {"n-regulators", "N", "Regulators (default: a quarter of the signatures)",
          .integer = &opt.regulators, .min = 1, .max = XM_MAX_COLUMNS},
         {"n-active", "N", "Regulators whose activity changes", .integer = &opt.active, .max = 1000},
+        {"n-motifs", "N", "Regulators with a motif and planted sites (default: 20)",
+         .integer = &opt.motifs, .min = 1, .max = XM_MAX_COLUMNS},
+        {"n-species", "N", "Species in the alignments", .integer = &opt.species, .min = 2,
+         .max = 200},
         {"n-groups", "N", "Time points, 12 hours apart; 0h is the baseline", .integer = &opt.groups,
          .min = 1, .max = XM_MAX_COLUMNS},
         {"n-replicates", "N", "Samples in a group", .integer = &opt.replicates, .min = 1,
@@ -167,7 +186,7 @@ int main(int argc, char **argv)
     complete_plan(&opt);
 
     xm_error err = {0};
-    experiment sim = {.folder = opt.folder, .gzip = opt.gzip};
+    experiment sim = {.folder = opt.folder, .gzip = opt.gzip, .paired = opt.paired};
     int status = run(&opt, &sim, &err);
     experiment_free(&sim);
     return xm_cli_finish(status, &err);

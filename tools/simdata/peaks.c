@@ -58,5 +58,5 @@ int write_peaks(const experiment *sim, xm_error *err)
 {
     listing file = {"peaks.bed", .large = true, .count = sim->layout.loci,
                     .step = 4096 / sim->plan.signatures + 1, .print = print_locus};
-    return write_listing(sim, file, sim, err);
+    return write_listing(sim, file, err);
 }

@@ -15,12 +15,17 @@ static void print_promoter(const void *context, size_t row, xm_buffer *text)
                      xm_labels_get(labels, row, xm_labels_find_field(labels, "gene")));
 }
 
+void print_sample_fields(const experiment *sim, size_t sample, xm_buffer *text)
+{
+    size_t group = sample / sim->plan.replicates;
+    xm_buffer_printf(text, "%s\t%s\t%zu", sim->counts.columns.name[sample], sim->groups.name[group],
+                     group * HOURS_PER_GROUP);
+}
+
 static void print_sample(const void *context, size_t sample, xm_buffer *text)
 {
-    const experiment *sim = context;
-    size_t group = sample / sim->plan.replicates;
-    xm_buffer_printf(text, "%s\t%s\t%zu\n", sim->counts.columns.name[sample],
-                     sim->groups.name[group], group * HOURS_PER_GROUP);
+    print_sample_fields(context, sample, text);
+    xm_buffer_char(text, '\n');
 }
 
 static void print_truth(const void *context, size_t regulator, xm_buffer *text)
@@ -57,14 +62,14 @@ int write_basics(const experiment *sim, xm_error *err)
     const listing files[] = {
         {"README.txt", .count = 1, .print = print_notice},
         {"promoters.bed", .count = sim->plan.promoters, .print = print_promoter},
-        {"samples.tsv", .header = "sample\tgroup\ttime\n", .count = sim->counts.columns.count,
+        {"samples.tsv", .header = SAMPLE_FIELDS "\n", .count = sim->counts.columns.count,
          .print = print_sample},
         {"truth.tsv", .header = xm_buffer_text(&truth), .count = sim->plan.active,
          .print = print_truth},
     };
     int status = 0;
     for (size_t i = 0; status == 0 && i < XM_COUNT(files); i++)
-        status = write_listing(sim, files[i], sim, err);
+        status = write_listing(sim, files[i], err);
     xm_buffer_free(&truth);
     return status;
 }
