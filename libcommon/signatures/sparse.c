@@ -22,6 +22,21 @@ static void drop_unit_values(xm_sparse *vector)
     vector->values = NULL;
 }
 
+void xm_sparse_prune(xm_sparse *vector)
+{
+    if (!vector->values)
+        return;
+    size_t kept = 0;
+    XM_FOR_ENTRIES (entry, vector) {
+        vector->values[kept] = entry.value;
+        kept += entry.value != 0;
+        if (entry.value == 0)
+            vector->bits[entry.position / 64] ^= (uint64_t)1 << entry.position % 64;
+    }
+    vector->count = kept;
+    drop_unit_values(vector);
+}
+
 xm_sparse xm_sparse_from_dense(const double *dense, size_t stride, size_t length)
 {
     xm_sparse vector = xm_sparse_make(length);

@@ -1,0 +1,231 @@
+/* Recognising a peak file's layout. */
+#include "libcommon/genome/peaks.h"
+
+#include "libcommon/base/number.h"
+#include "libcommon/genome/bed.h"
+
+enum { GFF_COLUMNS = 9, LINES_FOR_REPEATS = 4000 };
+
+const char *const xm_peak_formats[] = {"auto",  "bed",       "narrowPeak", "broadPeak",
+                                       "remap", "chipatlas", "gff",        NULL};
+
+size_t xm_remap_accession(const char *name)
+{
+    size_t letters = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
+    size_t length = strcspn(name, ".");
+    bool fits = letters >= 3 && xm_is_digit(name[letters]) && length >= letters + 3 &&
+                name[length] && strchr(name + length + 1, '.');
+    return fits ? length : 0;
+}
+
+bool xm_is_run_accession(const char *text)
+{
+    return *text && strchr("SED", *text) && strncmp(text + 1, "RX", 2) == 0 &&
+           xm_is_digit(text[3]) && strchr(";.", text[3 + strspn(text + 3, "0123456789")]);
+}
+
+static bool holds_number(const xm_fields *row, size_t column)
+{
+    double value;
+    return xm_number_parse(xm_field(row, column), &value) ||
+           xm_field_has_decimal_comma(xm_field(row, column));
+}
+
+static bool is_gff(const xm_fields *row)
+{
+    return row->count >= 8 && !holds_number(row, 2) && holds_number(row, 3) && holds_number(row, 4);
+}
+
+/* ReMap's thick part is the summit: one base within the peak. */
+static bool has_thick_summit(const xm_fields *row)
+{
+    int64_t start;
+    int64_t thick[2];
+    return xm_bed_position(xm_field(row, 1), &start) &&
+           xm_bed_position(xm_field(row, 6), &thick[0]) &&
+           xm_bed_position(xm_field(row, 7), &thick[1]) && thick[0] >= start &&
+           thick[1] == thick[0] + 1;
+}
+
+static xm_peak_format recognise(const xm_fields *row, size_t width)
+{
+    if (is_gff(row))
+        return XM_PEAKS_GFF;
+    const char *name = xm_field(row, 3);
+    if (xm_is_run_accession(name + (strncmp(name, "ID=", 3) == 0 ? 3 : 0)))
+        return XM_PEAKS_CHIP_ATLAS;
+    bool statistics = holds_number(row, 6) && holds_number(row, 7) && holds_number(row, 8);
+    if (width == 10 && statistics && holds_number(row, 9))
+        return XM_PEAKS_NARROW;
+    if (width == 9 && statistics && !has_thick_summit(row))
+        return XM_PEAKS_BROAD;
+    bool unstranded = strcmp(xm_field(row, 5), ".") == 0;
+    if (xm_remap_accession(name) ||
+        (width == 9 && unstranded && has_thick_summit(row) && strchr(xm_field(row, 8), ',')))
+        return XM_PEAKS_REMAP;
+    return XM_PEAKS_BED;
+}
+
+/* Peak numbers are distinct and scores are numbers, but the names of signatures are neither. */
+static bool names_repeat(xm_records *in)
+{
+    xm_error unused; /* the text was peeked at before */
+    const char *text = xm_text_peek(in->text, 1, &unused);
+    char *copy = xm_strdup(text ? text : "");
+    xm_fields row = {0};
+    xm_names names = {0};
+    size_t rows = 0;
+    for (char *rest = copy; rest && rows < LINES_FOR_REPEATS;) {
+        xm_fields_split(&row, strsep(&rest, "\n"), &in->preview.dialect);
+        const char *name = xm_field(&row, 3);
+        if (*name && strcmp(name, ".") != 0 && !holds_number(&row, 3) && !xm_bed_is_void(&row)) {
+            xm_names_add(&names, name);
+            rows++;
+        }
+    }
+    bool repeat = 10 * names.count < 9 * rows;
+    xm_names_free(&names);
+    xm_fields_free(&row);
+    free(copy);
+    return repeat;
+}
+
+static void set_usual_columns(xm_peak_file *file, const xm_fields *row)
+{
+    file->name = file->summit = XM_NONE;
+    file->score = 4;
+    file->score_unit = "the BED score";
+    switch (file->format) {
+    case XM_PEAKS_NARROW:
+    case XM_PEAKS_BROAD:
+        file->score = 6;
+        file->score_unit = "signalValue";
+        file->summit = file->format == XM_PEAKS_NARROW ? 9 : XM_NONE;
+        break;
+    case XM_PEAKS_REMAP:
+        file->name = 3;
+        file->summit = has_thick_summit(row) ? 6 : XM_NONE;
+        file->non_redundant = !xm_remap_accession(xm_field(row, 3));
+        file->score_unit = file->non_redundant ? "ReMap's non-redundant score" : "MACS2's -log10 q";
+        break;
+    case XM_PEAKS_CHIP_ATLAS:
+        file->name = 3;
+        file->score_unit = "MACS2's -10 log10 q";
+        break;
+    case XM_PEAKS_GFF:
+        file->name = 8;
+        file->score = 5;
+        file->score_unit = "the GFF score";
+        break;
+    default:
+        if (file->width == 4 && holds_number(row, 3))
+            file->score = 3;
+    }
+}
+
+static const char *usual_attribute(const xm_fields *row)
+{
+    static const char *const keys[] = {"Motif", "motif", "motif_id", "TF", "tf", "Name", "name"};
+    const char *found = NULL;
+    for (size_t i = 0; i < XM_COUNT(keys) && !found; i++) {
+        char *attributes = xm_strdup(xm_field(row, 8));
+        found = xm_peak_attribute(attributes, keys[i]) ? keys[i] : NULL;
+        free(attributes);
+    }
+    return found;
+}
+
+static void choose_names(xm_peak_file *file, const xm_peak_request *request, const xm_fields *row)
+{
+    file->whole_name = request->name_column > 0 || file->format == XM_PEAKS_BED;
+    if (request->nameless) {
+        file->name = XM_NONE;
+    } else if (request->name_column > 0) {
+        file->name = (size_t)request->name_column - 1;
+    } else if (file->format == XM_PEAKS_GFF) {
+        file->attribute = request->attribute ? request->attribute : usual_attribute(row);
+        file->name = file->attribute ? file->name : XM_NONE;
+    } else if (file->format == XM_PEAKS_BED && request->repeats_name && names_repeat(&file->in)) {
+        file->name = 3;
+    }
+}
+
+static int choose_columns(xm_peak_file *file, const xm_peak_request *request, const xm_fields *row,
+                          xm_error *err)
+{
+    set_usual_columns(file, row);
+    choose_names(file, request, row);
+    if (request->score_column > 0) {
+        file->score = (size_t)request->score_column - 1;
+        file->score_unit = "as asked";
+    }
+    file->score = request->score ? file->score : XM_NONE;
+    file->summit = !request->summit ? XM_NONE : file->summit == XM_NONE ? 0 : file->summit;
+    file->strand = request->strand;
+
+    bool gff = file->format == XM_PEAKS_GFF;
+    size_t strand = !file->strand ? XM_NONE : gff ? 6 : XM_MIN(file->width, 6) - 1;
+    const struct {
+        size_t column;
+        const char *role;
+    } used[] = {{gff ? 4 : 2, "end"},
+                {file->name, "signature's name"},
+                {file->score, "score"},
+                {file->summit, "summit"},
+                {strand, "strand"}};
+    for (size_t i = 0; i < XM_COUNT(used); i++) {
+        if (used[i].column == XM_NONE)
+            continue;
+        if (used[i].column >= file->width)
+            return xm_fail_at(err, xm_text_name(file->in.text),
+                              xm_text_line_number(file->in.text) + 1,
+                              "the %s is expected in column %zu, but the line has %zu columns",
+                              used[i].role, used[i].column + 1, file->width);
+        file->needed = XM_MAX(file->needed, used[i].column + 1);
+    }
+    return 0;
+}
+
+static const xm_preview_row *first_peak(const xm_preview *preview)
+{
+    const xm_preview_row *first = NULL;
+    for (size_t i = 0; i < preview->count; i++) {
+        const xm_fields *row = &preview->row[i].fields;
+        if (xm_bed_is_void(row))
+            continue;
+        if (is_gff(row) || !xm_bed_is_heading(row))
+            return &preview->row[i];
+        first = first ? first : &preview->row[i];
+    }
+    /* A lone heading is an empty file; more such lines are not peaks, and will be refused. */
+    return preview->count > 1 ? first : NULL;
+}
+
+int xm_peaks_open(xm_peak_file *file, const char *path, const xm_peak_request *request,
+                  xm_error *err)
+{
+    *file = (xm_peak_file){0};
+    xm_records *in = &file->in;
+    if (xm_bed_open(in, path, err) < 0)
+        return -1;
+    const xm_preview_row *first = first_peak(&in->preview);
+    if (!first)
+        return 0;
+    for (char *line; xm_text_line_number(in->text) + 1 < in->preview_offset + first->line;) {
+        if (xm_text_line(in->text, &line, err) < 0)
+            return -1;
+    }
+    const xm_fields *row = &first->fields;
+    size_t filled_width = row->count;
+    while (*row->field[filled_width - 1] == '\0')
+        filled_width--;
+    file->format = request->format ? (xm_peak_format)request->format : recognise(row, filled_width);
+    file->width = file->format == XM_PEAKS_GFF ? XM_MIN(row->count, GFF_COLUMNS) : row->count;
+    return choose_columns(file, request, row, err);
+}
+
+void xm_peaks_close(xm_peak_file *file)
+{
+    xm_records_close(&file->in);
+    *file = (xm_peak_file){0};
+}

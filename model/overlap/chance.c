@@ -1,0 +1,44 @@
+#include "model/overlap/chance.h"
+
+#include "libcommon/base/random.h"
+
+enum { LINES_TRIED_IN_FULL = 2048, LATER_STRIDE = 32 };
+enum { SHORTEST_MOVE = 20000, LONGEST_MOVE = 500000, FEWEST_EXPECTED = 25 };
+
+static bool overlaps_any(const xm_interval_index *index, xm_interval peak, int64_t move)
+{
+    xm_overlaps search =
+        xm_overlaps_find(index, peak.chromosome, peak.start + move, peak.end + move);
+    size_t id;
+    return xm_overlaps_next(&search, &id);
+}
+
+void xm_chance_add(xm_chance *chance, const xm_interval_index *promoters, xm_interval peak,
+                   size_t line)
+{
+    if (line > LINES_TRIED_IN_FULL && line % LATER_STRIDE != 0)
+        return;
+    size_t weight = line > LINES_TRIED_IN_FULL ? LATER_STRIDE : 1;
+    uint64_t bits = xm_random_bits(&(xm_random){line});
+    int64_t move = SHORTEST_MOVE + (int64_t)(bits / 2 % (LONGEST_MOVE - SHORTEST_MOVE));
+    chance->peaks += weight;
+    chance->at_promoters += weight * overlaps_any(promoters, peak, 0);
+    chance->moved_at_promoters += weight * overlaps_any(promoters, peak, bits % 2 ? move : -move);
+}
+
+void xm_chance_pool(xm_chance *chance, const xm_chance *more)
+{
+    chance->peaks += more->peaks;
+    chance->at_promoters += more->at_promoters;
+    chance->moved_at_promoters += more->moved_at_promoters;
+}
+
+bool xm_chance_explains(const xm_chance *chance)
+{
+    double hits = (double)chance->at_promoters;
+    double misses = (double)chance->peaks - hits;
+    double moved_hits = (double)chance->moved_at_promoters;
+    double moved_misses = (double)chance->peaks - moved_hits;
+    return moved_hits >= FEWEST_EXPECTED && moved_misses >= FEWEST_EXPECTED &&
+           hits * moved_misses < 1.5 * moved_hits * misses;
+}

@@ -1,0 +1,160 @@
+#include "tools/peaks2sig/account.h"
+
+#include "libcommon/cli/note.h"
+#include "libcommon/io/path.h"
+#include "libcommon/signatures/fields.h"
+
+int account_add_file(run_account *account, const char *path, const file_report *report,
+                     xm_error *err)
+{
+    path = xm_path_shown(path);
+    const peak_tally *tally = &report->tally;
+    tally_pool(&account->tally, tally);
+    if (tally->read == 0)
+        xm_names_add(&account->empty, path);
+    else
+        xm_names_add(&account->layouts, report->layout);
+    if (tally->placed == 0 && tally->unplaced > 0)
+        xm_names_add(&account->unplaced, path);
+    if (xm_chance_explains(&tally->chance))
+        xm_names_add(&account->by_chance, path);
+    if (report->file_name && !xm_names_add_new(&account->file_names, report->file_name))
+        return xm_fail(err,
+                       "%s: an earlier file gives its signature the name '%s' too; name them in a "
+                       "--list, where equal names are pooled",
+                       path, report->file_name);
+    return 0;
+}
+
+static int report_empty_files(const xm_names *empty, bool skip_empty, xm_error *err)
+{
+    if (empty->count > 0 && skip_empty)
+        xm_warn("left out %zu files without peaks: %s", empty->count,
+                xm_names_examples(empty).text);
+    if (empty->count == 0 || skip_empty)
+        return 0;
+    for (size_t i = 0; i < empty->count; i++) {
+        if (i > 0)
+            xm_note_error(err);
+        xm_error_set(err, empty->name[i], 0,
+                     "holds no peaks; check the step that wrote it, or give --skip-empty");
+    }
+    return -1;
+}
+
+static void report_dropped(const collection *signatures)
+{
+    static const char *const reasons[VERDICTS] = {
+        [OTHER_CLASS] = "of other classes (see --class)",
+        [NOT_A_TF] = "of antigens that are not transcription factors (see --keep-non-tf)",
+        [UNLISTED] = "that --experiments does not list"};
+    for (verdict reason = KEPT + 1; reason < VERDICTS; reason++) {
+        xm_names dropped = {0};
+        size_t peaks = 0;
+        for (size_t item = 0; item < signatures->labels.names.count; item++) {
+            if (signatures->signature[item].verdict == reason) {
+                xm_names_add(&dropped, signatures->labels.names.name[item]);
+                peaks += signatures->signature[item].peaks;
+            }
+        }
+        if (dropped.count > 0)
+            (reason == UNLISTED ? xm_warn : xm_note)("left out %zu peaks in %zu experiments %s: %s",
+                                                     peaks, dropped.count, reasons[reason],
+                                                     xm_names_examples(&dropped).text);
+        xm_names_free(&dropped);
+    }
+}
+
+static void report_fields(const experiment_knowledge *known, const xm_labels *signatures)
+{
+    size_t regulator = xm_labels_find_field(signatures, "regulator");
+    size_t unknown = 0;
+    for (size_t item = 0; item < signatures->names.count; item++)
+        unknown += xm_is_run_accession(signatures->names.name[item]) &&
+                   *xm_labels_get(signatures, item, regulator) == '\0';
+    if (unknown > 0 && known->experiments.names.count == 0)
+        xm_warn("the antigen and assay of %zu ChIP-Atlas experiments are unknown, and all are "
+                "kept; give --experiments experimentList.tab",
+                unknown);
+    if (known->corrections.names.count == 0)
+        return;
+    size_t corrected = 0;
+    for (size_t item = 0; item < signatures->names.count; item++)
+        corrected += find_experiment(&known->corrections, signatures->names.name[item]) != XM_NONE;
+    if (corrected > 0)
+        xm_note("the corrections apply to %zu signatures", corrected);
+    else
+        xm_warn("no correction applies: they are for %s, but the signatures are %s",
+                xm_names_examples(&known->corrections.names).text,
+                xm_names_examples(&signatures->names).text);
+}
+
+static int report_chromosomes(const run_account *account, const scan_plan *plan, xm_error *err)
+{
+    const peak_tally *tally = &account->tally;
+    if (tally->unplaced == 0)
+        return 0;
+    size_t *order = xm_names_order(&tally->unplaced_chromosomes);
+    xm_names names =
+        xm_names_select(&tally->unplaced_chromosomes, order, tally->unplaced_chromosomes.count);
+    if (tally->placed == 0) {
+        xm_names_mismatch("chromosome", account->unplaced.name[0], &names, plan->promoters.file,
+                          &plan->promoters.chromosomes.names, err);
+    } else {
+        xm_note("%zu peaks lie on chromosomes without promoters: %s", tally->unplaced,
+                xm_names_examples(&names).text);
+        if (account->unplaced.count > 0)
+            xm_warn("%zu files share no chromosome with the promoters: %s", account->unplaced.count,
+                    xm_names_examples(&account->unplaced).text);
+    }
+    xm_names_free(&names);
+    free(order);
+    return tally->placed == 0 ? -1 : 0;
+}
+
+static void report_chance(const run_account *account)
+{
+    const xm_chance *all = &account->tally.chance;
+    if (xm_chance_explains(all))
+        xm_warn("%.1f%% of the peaks lie at promoters, and %.1f%% would by chance; are peaks and "
+                "promoters from the same genome build?",
+                100 * (double)all->at_promoters / (double)all->peaks,
+                100 * (double)all->moved_at_promoters / (double)all->peaks);
+    else if (account->by_chance.count > 0)
+        xm_warn("the peaks of %zu files lie at promoters about as often as by chance; are they "
+                "from the promoters' genome build? %s",
+                account->by_chance.count, xm_names_examples(&account->by_chance).text);
+}
+
+int account_close(const run_account *account, const scan_plan *plan, const collection *signatures,
+                  bool skip_empty, xm_error *err)
+{
+    const peak_tally *tally = &account->tally;
+    size_t files = plan->sources.files.names.count;
+    if (report_empty_files(&account->empty, skip_empty, err) < 0)
+        return -1;
+    for (size_t i = 0; i < account->layouts.count; i++)
+        xm_note("layout: %s", account->layouts.name[i]);
+    xm_note("read %zu peaks from %zu file%s; %zu lie at promoters", tally->read, files,
+            files == 1 ? "" : "s", tally->in_windows);
+    if (tally->weak > 0)
+        xm_note("left out %zu peaks below --min-score", tally->weak);
+    report_dropped(signatures);
+    report_fields(&plan->known, &signatures->labels);
+    if (report_chromosomes(account, plan, err) < 0)
+        return -1;
+    if (tally->placed == 0)
+        return xm_fail(err, "no peaks are left; check --class, --keep-non-tf and --min-score");
+    report_chance(account);
+    return 0;
+}
+
+void account_free(run_account *account)
+{
+    xm_names_free(&account->tally.unplaced_chromosomes);
+    xm_names_free(&account->layouts);
+    xm_names_free(&account->file_names);
+    xm_names_free(&account->empty);
+    xm_names_free(&account->unplaced);
+    xm_names_free(&account->by_chance);
+}
