@@ -106,6 +106,16 @@ bool xm_bed_is_heading(const xm_fields *fields)
            !strpbrk(xm_field(fields, 2), "0123456789");
 }
 
+const xm_preview_row *xm_bed_first_record(const xm_preview *preview)
+{
+    for (size_t i = 0; i < preview->count; i++) {
+        const xm_fields *fields = &preview->row[i].fields;
+        if (!xm_bed_is_void(fields) && !xm_bed_is_heading(fields))
+            return &preview->row[i];
+    }
+    return NULL;
+}
+
 bool xm_bed_position(const char *text, int64_t *position)
 {
     enum { MOST_DIGITS = 12 };

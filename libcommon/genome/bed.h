@@ -19,6 +19,9 @@ bool xm_bed_is_void(const xm_fields *fields);
 /* True for a title or a line of column names, when it comes before the first interval. */
 bool xm_bed_is_heading(const xm_fields *fields);
 
+/* The first row after any track lines and headings, or NULL. */
+const xm_preview_row *xm_bed_first_record(const xm_preview *preview);
+
 /* True for a whole number from 0 to XM_MAX_POSITION; 1e+05 and 1,200,000 count. */
 bool xm_bed_position(const char *text, int64_t *position);
 
