@@ -1,5 +1,7 @@
 #include "libcommon/results/fit_table.h"
 
+#include <math.h>
+
 #include "libcommon/base/number.h"
 #include "libcommon/io/output.h"
 
@@ -109,6 +111,43 @@ int xm_fit_table_write(const char *path, const xm_fit_table *fit, xm_error *err)
     xm_output_items(out, fit->signatures.names.count, ROWS_PER_BATCH / samples + 1, print_signature,
                     fit);
     return xm_output_close(out, err);
+}
+
+bool xm_fit_table_has_errors(const xm_fit_table *fit)
+{
+    for (size_t i = 0; i < fit->signatures.names.count * fit->sheet.samples.names.count; i++) {
+        if (isnan(fit->se[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Keeps the columns at `picks`, of the rows at `row_picks` or else of all. */
+static void pick(double **values, size_t width, const size_t *row_picks, size_t rows,
+                 const size_t *picks, size_t count)
+{
+    double *kept = xm_alloc(rows * count, sizeof *kept);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < count; i++)
+            kept[row * count + i] =
+                (*values)[(row_picks ? row_picks[row] : row) * width + picks[i]];
+    }
+    free(*values);
+    *values = kept;
+}
+
+void xm_fit_table_use_sheet(xm_fit_table *fit, xm_sheet sheet, const size_t *picks)
+{
+    size_t width = fit->sheet.samples.names.count;
+    size_t count = sheet.samples.names.count;
+    pick(&fit->activity, width, NULL, fit->signatures.names.count, picks, count);
+    pick(&fit->se, width, NULL, fit->signatures.names.count, picks, count);
+    pick(&fit->lambda, width, NULL, 1, picks, count);
+    pick(&fit->heldout_r2, width, NULL, 1, picks, count);
+    if (fit->correlation)
+        pick(&fit->correlation, width, picks, count, picks, count);
+    xm_sheet_free(&fit->sheet);
+    fit->sheet = sheet;
 }
 
 void xm_fit_table_free(xm_fit_table *fit)

@@ -43,6 +43,12 @@ XM_MUST_CHECK int xm_fit_table_read(const char *path, xm_fit_table *out, xm_erro
 
 XM_MUST_CHECK int xm_fit_table_write(const char *path, const xm_fit_table *fit, xm_error *err);
 
+/* False when an `se` is NaN, as for the lasso. */
+bool xm_fit_table_has_errors(const xm_fit_table *fit);
+
+/* Takes over `sheet`, whose samples are those at `picks`, and drops the other samples. */
+void xm_fit_table_use_sheet(xm_fit_table *fit, xm_sheet sheet, const size_t *picks);
+
 void xm_fit_table_free(xm_fit_table *fit);
 
 #endif

@@ -1,0 +1,50 @@
+/* Least squares over the samples: groups and batches. Group means are taken directly, and only
+ * the batches are orthogonalised, so the work does not grow with the number of groups. */
+#ifndef XM_DESIGN_H
+#define XM_DESIGN_H
+
+#include "libcommon/base/names.h"
+#include "model/rank/contrasts.h"
+
+/* A split of the samples into classes, none of them empty. */
+typedef struct {
+    size_t count;
+    size_t *of; /* per sample */
+} xm_partition;
+
+/* A sample that is alone in its class, or XM_NONE. */
+size_t xm_partition_lone_sample(xm_partition classes, size_t samples);
+
+typedef struct {
+    size_t samples;
+    xm_partition groups; /* borrowed */
+    size_t levels;       /* the groups and their mean */
+    double *share;       /* per group, 1 / its size */
+    size_t freedom;      /* of the residuals */
+
+    /* Each row is a combination of batches: its part within the groups (`samples` values), then
+     * its levels. The first `directions` are orthonormal within the groups; in the rest that part
+     * is 0, so they cannot be told from the groups. */
+    double *batch;
+    size_t directions, combinations;
+} xm_design;
+
+/* A level is a group's value at the average batch. */
+xm_design xm_design_make(size_t samples, xm_partition groups, const xm_partition *batches,
+                         size_t batch_count);
+
+/* False when the batches hide the contrast. */
+bool xm_design_can_estimate(const xm_design *design, const xm_contrast *contrast);
+
+/* Replaces one value per sample by its residual, and fills `level`. */
+void xm_design_fit(const xm_design *design, double *values, double *level);
+
+/* Carries noise with the covariance diag(se) correlation diag(se) through the design: fills each
+ * contrast's variance, and returns the expected sum of squared residuals. A NULL `se` stands for
+ * independent noise of variance 1. */
+double xm_design_propagate(const xm_design *design, const double *se, const double *correlation,
+                           const xm_contrast *contrasts, size_t count, double *variance);
+
+void xm_design_free(xm_design *design);
+
+#endif
