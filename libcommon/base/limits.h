@@ -9,6 +9,6 @@
 #define XM_MAX_ROWS ((size_t)50000000)
 #define XM_MAX_COLUMNS ((size_t)1000000)
 #define XM_MAX_POSITION ((int64_t)1 << 40)
-#define XM_MAX_THREADS 256
+#define XM_MAX_THREADS 64 /* as many as OpenBLAS serves; a larger --threads is cut to this */
 
 #endif

@@ -8,7 +8,6 @@
 #include <strings.h>
 
 #include "libcommon/base/buffer.h"
-#include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/cli/note.h"
@@ -178,7 +177,7 @@ static void add_common_options(const xm_command *command)
         {"output", "FILE", command->output ? command->output : output, .letter = 'o',
          .text = &line.arguments.output},
         {"threads", "N", "Use N threads (default: the available CPUs, at most 8)", .letter = 't',
-         .integer = &line.threads, .min = 1, .max = XM_MAX_THREADS},
+         .integer = &line.threads, .min = 1},
         {"quiet", NULL, "Print only warnings and errors", .letter = 'q', .flag = &line.quiet},
         {"help", NULL, "Show this help", .letter = 'h', .flag = &line.help},
         {"usage", NULL, "List the options briefly", .flag = &line.usage},

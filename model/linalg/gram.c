@@ -1,0 +1,178 @@
+#include "model/linalg/gram.h"
+
+#include <string.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include "libcommon/base/cpu.h"
+#include "libcommon/base/memory.h"
+#include "libcommon/base/parallel.h"
+#include "libcommon/cli/progress.h"
+#include "model/linalg/blas.h"
+#include "model/linalg/product.h"
+
+enum { LEFT = 2, RIGHT = 4, STRIP = 64, DENSE_WIDTH = 128 };
+
+/* Counts the bits that each of LEFT vectors shares with each of RIGHT others. */
+typedef void tile_counter(const uint64_t *const *left, const uint64_t *const *right, size_t words,
+                          uint64_t shared[LEFT][RIGHT]);
+
+XM_INLINE void count_by_words(const uint64_t *const *left, const uint64_t *const *right,
+                              size_t words, uint64_t shared[LEFT][RIGHT])
+{
+    uint64_t sum[LEFT][RIGHT] = {{0}};
+    for (size_t word = 0; word < words; word++) {
+        for (size_t i = 0; i < LEFT; i++) {
+            for (size_t j = 0; j < RIGHT; j++)
+                sum[i][j] += (uint64_t)__builtin_popcountll(left[i][word] & right[j][word]);
+        }
+    }
+    memcpy(shared, sum, sizeof sum);
+}
+
+static void count_plainly(const uint64_t *const *left, const uint64_t *const *right, size_t words,
+                          uint64_t shared[LEFT][RIGHT])
+{
+    count_by_words(left, right, words, shared);
+}
+
+#ifdef __x86_64__
+XM_TARGET_AVX512 static void count_avx512(const uint64_t *const *left, const uint64_t *const *right,
+                                          size_t words, uint64_t shared[LEFT][RIGHT])
+{
+    count_by_words(left, right, words, shared);
+}
+
+/* Looks up the count of each half byte (Mula, Kurz and Lemire 2018). */
+XM_TARGET_AVX2 static void count_avx2(const uint64_t *const *left, const uint64_t *const *right,
+                                      size_t words, uint64_t shared[LEFT][RIGHT])
+{
+    enum { WORDS_BEFORE_OVERFLOW = 4 * 31 };
+    const __m256i counts = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0, 1, 1,
+                                            2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+    const __m256i half = _mm256_set1_epi8(15);
+    for (size_t i = 0; i < LEFT; i++) {
+        __m256i total[RIGHT] = {{0}};
+        for (size_t first = 0; first < words; first += WORDS_BEFORE_OVERFLOW) {
+            __m256i bytes[RIGHT] = {{0}};
+            for (size_t word = first; word < XM_MIN(first + WORDS_BEFORE_OVERFLOW, words);
+                 word += 4) {
+                __m256i a = _mm256_loadu_si256((const __m256i *)(left[i] + word));
+                __m256i low = a & half;
+                __m256i high = _mm256_srli_epi16(a, 4) & half;
+#pragma GCC unroll 4
+                for (size_t j = 0; j < RIGHT; j++) {
+                    __m256i b = _mm256_loadu_si256((const __m256i *)(right[j] + word));
+                    __m256i both = _mm256_add_epi8(
+                        _mm256_shuffle_epi8(counts, low & b),
+                        _mm256_shuffle_epi8(counts, high & _mm256_srli_epi16(b, 4)));
+                    bytes[j] = _mm256_add_epi8(bytes[j], both);
+                }
+            }
+            for (size_t j = 0; j < RIGHT; j++)
+                total[j] += _mm256_sad_epu8(bytes[j], _mm256_setzero_si256());
+        }
+        for (size_t j = 0; j < RIGHT; j++)
+            shared[i][j] = (uint64_t)(total[j][0] + total[j][1] + total[j][2] + total[j][3]);
+    }
+}
+#endif
+
+static tile_counter *best_counter(void)
+{
+#ifdef __x86_64__
+    if (xm_cpu_level() >= XM_CPU_AVX2)
+        return xm_cpu_level() == XM_CPU_AVX512 ? count_avx512 : count_avx2;
+#endif
+    return count_plainly;
+}
+
+typedef struct {
+    const xm_sparse *vectors;
+    size_t count, length;
+    const double *weights;
+    size_t *index; /* the vectors of presence, then the others */
+    size_t counted;
+    xm_sparse *sorted; /* views of the vectors in that order */
+    double *out;
+} gram_job;
+
+static void store(const gram_job *job, size_t a, size_t b, double value)
+{
+    size_t i = job->index[a];
+    size_t j = job->index[b];
+    job->out[XM_MAX(i, j) * job->count + XM_MIN(i, j)] = value;
+}
+
+/* The longest strips go first, so that threads finish together. */
+static void count_strip(void *context, size_t from_end, size_t to_end)
+{
+    const gram_job *job = context;
+    tile_counter *count = best_counter();
+    size_t end = job->counted - from_end;
+    for (size_t j = 0; j < end; j += RIGHT) {
+        const uint64_t *right[RIGHT];
+        for (size_t b = 0; b < RIGHT; b++)
+            right[b] = job->sorted[XM_MIN(j + b, end - 1)].bits;
+        for (size_t i = XM_MAX(job->counted - to_end, j); i < end; i += LEFT) {
+            const uint64_t *left[LEFT] = {job->sorted[i].bits,
+                                          job->sorted[XM_MIN(i + 1, end - 1)].bits};
+            uint64_t shared[LEFT][RIGHT];
+            count(left, right, xm_sparse_words(job->length), shared);
+            for (size_t a = 0; a < LEFT && i + a < end; a++) {
+                for (size_t b = 0; b < RIGHT && j + b <= i + a; b++)
+                    store(job, i + a, j + b, (double)shared[a][b]);
+            }
+        }
+    }
+    xm_progress("comparing signatures", (double)to_end, (double)job->counted);
+}
+
+/* Expands a few vectors, and multiplies all earlier ones by them. */
+static void multiply_strip(void *context, size_t from_end, size_t to_end)
+{
+    const gram_job *job = context;
+    size_t first = job->count - to_end;
+    size_t width = to_end - from_end;
+    double *dense = xm_alloc(job->length, width * sizeof *dense);
+    double *sums = xm_alloc(first + width, width * sizeof *sums);
+    for (size_t b = 0; b < width; b++) {
+        XM_FOR_ENTRIES (entry, &job->sorted[first + b])
+            dense[entry.position * width + b] =
+                entry.value * (job->weights ? job->weights[entry.position] : 1);
+    }
+    xm_sparse_multiply(job->sorted, first + width, (xm_range){0, job->length}, dense, width, sums);
+    for (size_t b = 0; b < width; b++) {
+        for (size_t a = 0; a <= first + b; a++)
+            store(job, a, first + b, sums[a * width + b]);
+    }
+    free(dense);
+    free(sums);
+    xm_progress("comparing signatures", (double)to_end, (double)(job->count - job->counted));
+}
+
+void xm_gram(const xm_sparse *vectors, size_t count, size_t length, const double *weights,
+             double *out)
+{
+    gram_job job = {vectors,
+                    count,
+                    length,
+                    weights,
+                    xm_alloc(count, sizeof *job.index),
+                    0,
+                    xm_alloc(count, sizeof *job.sorted),
+                    out};
+    size_t others = count;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = weights || vectors[i].values ? --others : job.counted++;
+        job.index[place] = i;
+        job.sorted[place] = vectors[i];
+    }
+    xm_parallel_ranges(job.counted, STRIP, count_strip, &job);
+    xm_parallel_ranges(count - job.counted, count > 8 * DENSE_WIDTH ? DENSE_WIDTH : DENSE_WIDTH / 2,
+                       multiply_strip, &job);
+    xm_mirror_lower(out, count);
+    free(job.index);
+    free(job.sorted);
+}
