@@ -113,13 +113,23 @@ static int read_total_r2(preamble *in, xm_error *err)
     return next_number(in, &in->fit->total_r2, err);
 }
 
+static int read_pair(preamble *in, xm_labels *pairs, const char *field, xm_error *err)
+{
+    const char *name = next_field(in);
+    if (!xm_names_add_new(&pairs->names, name))
+        return damaged(in, "a new name", name, err);
+    xm_labels_set(pairs, pairs->names.count - 1, xm_labels_add_field(pairs, field), next_field(in));
+    return 0;
+}
+
 static int read_dropped(preamble *in, xm_error *err)
 {
-    (void)err;
-    xm_labels *account = &in->fit->account;
-    size_t item = xm_names_add(&account->names, next_field(in));
-    xm_labels_set(account, item, xm_labels_add_field(account, "count"), next_field(in));
-    return 0;
+    return read_pair(in, &in->fit->account, "count", err);
+}
+
+static int read_note(preamble *in, xm_error *err)
+{
+    return read_pair(in, &in->fit->notes, "value", err);
 }
 
 static int read_sample_fields(preamble *in, xm_error *err)
@@ -184,6 +194,7 @@ static const struct {
     {"##signatures", read_signatures, true, false},
     {"##heldout_r2", read_total_r2, false, false},
     {"##dropped", read_dropped, false, true},
+    {"##note", read_note, false, true},
     {"##samplefields", read_sample_fields, true, false},
     {"##sample", read_sample, true, true},
     {"##correlation", read_correlations, false, true},

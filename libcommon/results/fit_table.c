@@ -7,7 +7,7 @@
 
 enum { ROWS_PER_BATCH = 1500, VALUES_PER_BATCH = 16 << 10 };
 
-const char *const xm_methods[] = {"ridge", "xcore", "ismara", NULL};
+const char *const xm_methods[] = {"ridge", "xcore", "ismara", "ulm", "elastic-net", NULL};
 const char *const xm_responses[] = {"baseline", "mean", "as-is", NULL};
 
 static void print_field(xm_buffer *text, const char *field)
@@ -30,6 +30,13 @@ static void print_command(xm_buffer *text, const char *command)
     xm_buffer_char(text, '\n');
 }
 
+static void print_pairs(xm_buffer *text, const char *key, const xm_labels *pairs, const char *field)
+{
+    for (size_t i = 0; i < pairs->names.count; i++)
+        xm_buffer_printf(text, "##%s\t%s\t%s\n", key, pairs->names.name[i],
+                         xm_labels_get(pairs, i, xm_labels_find_field(pairs, field)));
+}
+
 static void print_settings(xm_buffer *text, const xm_fit_table *fit)
 {
     xm_buffer_printf(text, XM_FIT_MARK "\t%d\n", XM_FIT_VERSION);
@@ -43,10 +50,8 @@ static void print_settings(xm_buffer *text, const xm_fit_table *fit)
                      fit->signatures.names.count);
     print_value(text, fit->total_r2);
     xm_buffer_char(text, '\n');
-    size_t count = xm_labels_find_field(&fit->account, "count");
-    for (size_t i = 0; i < fit->account.names.count; i++)
-        xm_buffer_printf(text, "##dropped\t%s\t%s\n", fit->account.names.name[i],
-                         xm_labels_get(&fit->account, i, count));
+    print_pairs(text, "dropped", &fit->account, "count");
+    print_pairs(text, "note", &fit->notes, "value");
 }
 
 static void print_samples(xm_buffer *text, const xm_fit_table *fit)
@@ -156,6 +161,7 @@ void xm_fit_table_free(xm_fit_table *fit)
     free(fit->command);
     free(fit->baseline);
     xm_labels_free(&fit->account);
+    xm_labels_free(&fit->notes);
     xm_sheet_free(&fit->sheet);
     free(fit->lambda);
     free(fit->heldout_r2);

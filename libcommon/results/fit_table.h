@@ -8,7 +8,13 @@
 #define XM_FIT_VERSION 1
 #define XM_FIT_HEADER "signature\tregulator\tsample\tgroup\tactivity\tse\tz"
 
-typedef enum { XM_METHOD_RIDGE, XM_METHOD_XCORE, XM_METHOD_ISMARA } xm_method;
+typedef enum {
+    XM_METHOD_RIDGE,
+    XM_METHOD_XCORE,
+    XM_METHOD_ISMARA,
+    XM_METHOD_ULM,
+    XM_METHOD_ELASTIC
+} xm_method;
 /* The methods' names in that order, ending with NULL. */
 extern const char *const xm_methods[];
 
@@ -26,6 +32,7 @@ typedef struct {
     char *baseline;    /* the group's name; NULL unless the response is XM_RESPONSE_BASELINE */
     size_t rows;       /* rows used */
     xm_labels account; /* what was dropped: names such as rows_missing, with the field `count` */
+    xm_labels notes;   /* further facts: names such as alpha or seed, with the field `value` */
 
     xm_sheet sheet;      /* the fitted samples, in the sheet's order */
     double *lambda;      /* per sample */

@@ -3,6 +3,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
+#include "model/linalg/blas.h"
 #include "model/rank/pooling.h"
 #include "model/stats/distributions.h"
 #include "model/stats/moderation.h"
@@ -14,7 +15,7 @@ enum { SIGNATURES_PER_TASK = 32 };
 
 typedef struct {
     const xm_activities *fit;
-    const xm_design *design;
+    const xm_sample_model *design;
     const xm_contrast *contrasts;
     size_t count;
     xm_effect *effect; /* until the test, `se` holds the variance from row noise */
@@ -32,10 +33,7 @@ typedef struct {
 
 static double sum_of_squares(const double *values, size_t count)
 {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i] * values[i];
-    return sum;
+    return xm_dot(values, values, count);
 }
 
 /* The square of the factor that turns `first` into `se`, or NaN if there is none. */
@@ -56,8 +54,8 @@ static double row_noise(const test *job, const double *se, double *variance)
     const xm_activities *fit = job->fit;
     double factor = squared_factor(se, fit->se, fit->samples);
     if (isnan(factor))
-        return xm_design_propagate(job->design, se, fit->correlation, job->contrasts, job->count,
-                                   variance);
+        return xm_sample_model_propagate(job->design, se, fit->correlation, job->contrasts,
+                                         job->count, variance);
     for (size_t i = 0; i < job->count; i++)
         variance[i] = factor * job->first_variance[i];
     return factor * job->first_residual;
@@ -73,7 +71,7 @@ static void estimate(void *context, size_t from, size_t to)
     for (size_t j = from; j < to; j++) {
         const double *se = job->fit->se + j * samples;
         memcpy(residual, job->fit->activity + j * samples, samples * sizeof *residual);
-        xm_design_fit(job->design, residual, level);
+        xm_sample_model_fit(job->design, residual, level);
         double noise = row_noise(job, se, variance);
         for (size_t i = 0; i < job->count; i++)
             job->effect[j * job->count + i] =
@@ -128,7 +126,7 @@ static void test_effects(void *context, size_t from, size_t to)
     }
 }
 
-bool xm_pool_calibrated(const xm_activities *fit, const xm_design *design,
+bool xm_pool_calibrated(const xm_activities *fit, const xm_sample_model *design,
                         const xm_contrast *contrasts, size_t count, xm_effect *effect)
 {
     test job = {.fit = fit,
@@ -140,10 +138,10 @@ bool xm_pool_calibrated(const xm_activities *fit, const xm_design *design,
                 .squared_weights = xm_alloc(count, sizeof(double)),
                 .expected = xm_alloc(fit->signatures, sizeof(double)),
                 .ratio = xm_alloc(fit->signatures, sizeof(double))};
-    job.first_residual = xm_design_propagate(design, fit->se, fit->correlation, contrasts, count,
-                                             job.first_variance);
+    job.first_residual = xm_sample_model_propagate(design, fit->se, fit->correlation, contrasts,
+                                                   count, job.first_variance);
     if (design->freedom > 0)
-        xm_design_propagate(design, NULL, NULL, contrasts, count, job.squared_weights);
+        xm_sample_model_propagate(design, NULL, NULL, contrasts, count, job.squared_weights);
     xm_parallel_ranges(fit->signatures, SIGNATURES_PER_TASK, estimate, &job);
     bool replicated = moderate_ratios(&job);
     xm_parallel_ranges(fit->signatures, SIGNATURES_PER_TASK, test_effects, &job);

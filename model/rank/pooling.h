@@ -3,7 +3,7 @@
 #define XM_POOLING_H
 
 #include "libcommon/results/ranking.h"
-#include "model/rank/design.h"
+#include "model/rank/sample_model.h"
 
 typedef enum { XM_POOL_CALIBRATED, XM_POOL_WEIGHTED, XM_POOL_BAYES } xm_pool;
 
@@ -17,7 +17,7 @@ typedef struct {
 /* Both fill `effect`: signatures x contrasts. */
 
 /* The calibrated test. Returns false when no replicates could be used. */
-bool xm_pool_calibrated(const xm_activities *fit, const xm_design *design,
+bool xm_pool_calibrated(const xm_activities *fit, const xm_sample_model *design,
                         const xm_contrast *contrasts, size_t count, xm_effect *effect);
 
 /* xcore's or ISMARA's averages, which take samples as independent. No contrast may use the mean

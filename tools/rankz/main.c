@@ -74,10 +74,10 @@ static xm_partition groups_of(const xm_fit_table *fit)
     return (xm_partition){fit->sheet.groups.count, fit->sheet.group};
 }
 
-static int check_estimable(const analysis *job, const xm_design *design, xm_error *err)
+static int check_estimable(const analysis *job, const xm_sample_model *design, xm_error *err)
 {
     for (size_t i = 0; i < job->chosen.names.count; i++) {
-        if (!xm_design_can_estimate(design, &job->chosen.contrast[i]))
+        if (!xm_sample_model_can_estimate(design, &job->chosen.contrast[i]))
             return xm_fail(err,
                            "%s: '%s' cannot be told from the batches, since its groups share none; "
                            "leave out --batch, or choose another --contrast",
@@ -86,7 +86,7 @@ static int check_estimable(const analysis *job, const xm_design *design, xm_erro
     return 0;
 }
 
-static void pool_calibrated(analysis *job, const xm_design *design)
+static void pool_calibrated(analysis *job, const xm_sample_model *design)
 {
     xm_activities fit = activities_of(&job->fit);
     if (xm_pool_calibrated(&fit, design, job->chosen.contrast, job->chosen.names.count,
@@ -136,14 +136,14 @@ static int pool_replicates(const options *opt, analysis *job, xm_error *err)
         .entries = xm_labels_select(signatures, NULL, signatures->names.count),
         .contrasts = xm_names_select(contrasts, NULL, contrasts->count),
         .effect = xm_alloc(signatures->names.count * contrasts->count, sizeof(xm_effect))};
-    xm_design design = xm_design_make(job->fit.sheet.samples.names.count, groups_of(&job->fit),
-                                      job->batches, opt->batches.count);
+    xm_sample_model design = xm_sample_model_make(
+        job->fit.sheet.samples.names.count, groups_of(&job->fit), job->batches, opt->batches.count);
     int status = check_estimable(job, &design, err);
     if (status == 0 && job->pool == XM_POOL_CALIBRATED)
         pool_calibrated(job, &design);
     else if (status == 0)
         status = pool_independent(opt, job, err);
-    xm_design_free(&design);
+    xm_sample_model_free(&design);
     return status;
 }
 

@@ -1,10 +1,11 @@
-#include "model/rank/design.h"
+#include "model/rank/sample_model.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "libcommon/base/cpu.h"
 #include "libcommon/base/memory.h"
-#include <cblas.h>
+#include "model/linalg/blas.h"
 
 #define NEGLIGIBLE 1e-8
 
@@ -26,12 +27,12 @@ size_t xm_partition_lone_sample(xm_partition classes, size_t samples)
     return s < samples ? s : XM_NONE;
 }
 
-static double *batch_row(const xm_design *design, size_t row)
+static double *batch_row(const xm_sample_model *design, size_t row)
 {
     return design->batch + row * (design->samples + design->levels);
 }
 
-static void remove_groups(const xm_design *design, double *values, double *level)
+static void remove_groups(const xm_sample_model *design, double *values, double *level)
 {
     const xm_partition *groups = &design->groups;
     memset(level, 0, design->levels * sizeof *level);
@@ -47,33 +48,42 @@ static void remove_groups(const xm_design *design, double *values, double *level
         values[s] -= level[groups->of[s]];
 }
 
-static void remove_batches(const xm_design *design, double *values, double *level)
+XM_VECTORISED(subtract, (double *from, double factor, const double *values, size_t count),
+              (from, factor, values, count))
 {
-    int samples = (int)design->samples;
+    for (size_t i = 0; i < count; i++)
+        from[i] -= factor * values[i];
+}
+
+static void remove_batches(const xm_sample_model *design, double *values, double *level)
+{
+    size_t samples = design->samples;
     for (size_t row = 0; row < design->directions; row++) {
         const double *direction = batch_row(design, row);
-        double effect = cblas_ddot(samples, direction, 1, values, 1);
-        cblas_daxpy(samples, -effect, direction, 1, values, 1);
-        cblas_daxpy((int)design->levels, -effect, direction + samples, 1, level, 1);
+        double effect = xm_dot(direction, values, samples);
+        subtract(values, effect, direction, samples);
+        subtract(level, effect, direction + samples, design->levels);
     }
 }
 
-void xm_design_fit(const xm_design *design, double *values, double *level)
+void xm_sample_model_fit(const xm_sample_model *design, double *values, double *level)
 {
     remove_groups(design, values, level);
     remove_batches(design, values, level);
 }
 
-static void add_batch(xm_design *design, const xm_partition *batches, size_t batch, double *row)
+static void add_batch(xm_sample_model *design, const xm_partition *batches, size_t batch,
+                      double *row)
 {
     size_t width = design->samples + design->levels;
     for (size_t s = 0; s < design->samples; s++)
         row[s] = (batches->of[s] == batch) - 1 / (double)batches->count;
-    xm_design_fit(design, row, row + design->samples);
-    double length = cblas_dnrm2((int)design->samples, row, 1);
+    xm_sample_model_fit(design, row, row + design->samples);
+    double length = sqrt(xm_dot(row, row, design->samples));
     size_t place = design->combinations++;
     if (length > NEGLIGIBLE) {
-        cblas_dscal((int)width, 1 / length, row, 1);
+        for (size_t i = 0; i < width; i++)
+            row[i] /= length;
         memmove(batch_row(design, place), batch_row(design, design->directions),
                 width * sizeof *row);
         place = design->directions++;
@@ -81,10 +91,10 @@ static void add_batch(xm_design *design, const xm_partition *batches, size_t bat
     memcpy(batch_row(design, place), row, width * sizeof *row);
 }
 
-xm_design xm_design_make(size_t samples, xm_partition groups, const xm_partition *batches,
-                         size_t batch_count)
+xm_sample_model xm_sample_model_make(size_t samples, xm_partition groups,
+                                     const xm_partition *batches, size_t batch_count)
 {
-    xm_design design = {.samples = samples, .groups = groups, .levels = groups.count + 1};
+    xm_sample_model design = {.samples = samples, .groups = groups, .levels = groups.count + 1};
     design.share = class_sizes(groups, samples);
     for (size_t group = 0; group < groups.count; group++)
         design.share[group] = 1 / design.share[group];
@@ -103,7 +113,7 @@ xm_design xm_design_make(size_t samples, xm_partition groups, const xm_partition
     return design;
 }
 
-bool xm_design_can_estimate(const xm_design *design, const xm_contrast *contrast)
+bool xm_sample_model_can_estimate(const xm_sample_model *design, const xm_contrast *contrast)
 {
     double size = 0;
     for (size_t i = 0; i < contrast->count; i++)
@@ -118,8 +128,9 @@ bool xm_design_can_estimate(const xm_design *design, const xm_contrast *contrast
 
 /* The fit is linear, so fitting the covariance's rows and then the columns of the result gives
  * the covariance of the levels. */
-double xm_design_propagate(const xm_design *design, const double *se, const double *correlation,
-                           const xm_contrast *contrasts, size_t count, double *variance)
+double xm_sample_model_propagate(const xm_sample_model *design, const double *se,
+                                 const double *correlation, const xm_contrast *contrasts,
+                                 size_t count, double *variance)
 {
     size_t samples = design->samples;
     size_t levels = design->levels;
@@ -130,12 +141,13 @@ double xm_design_propagate(const xm_design *design, const double *se, const doub
     for (size_t s = 0; s < samples; s++) {
         for (size_t t = 0; t < samples; t++)
             values[t] = se ? se[s] * correlation[s * samples + t] * se[t] : s == t;
-        xm_design_fit(design, values, half + s * levels);
+        xm_sample_model_fit(design, values, half + s * levels);
         residual += values[s];
     }
     for (size_t level = 0; level < levels; level++) {
-        cblas_dcopy((int)samples, half + level, (int)levels, values, 1);
-        xm_design_fit(design, values, covariance + level * levels);
+        for (size_t s = 0; s < samples; s++)
+            values[s] = half[s * levels + level];
+        xm_sample_model_fit(design, values, covariance + level * levels);
     }
     for (size_t i = 0; i < count; i++)
         variance[i] = xm_contrast_variance(&contrasts[i], covariance, levels);
@@ -145,9 +157,9 @@ double xm_design_propagate(const xm_design *design, const double *se, const doub
     return residual;
 }
 
-void xm_design_free(xm_design *design)
+void xm_sample_model_free(xm_sample_model *design)
 {
     free(design->share);
     free(design->batch);
-    *design = (xm_design){0};
+    *design = (xm_sample_model){0};
 }

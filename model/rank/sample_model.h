@@ -1,7 +1,7 @@
 /* Least squares over the samples: groups and batches. Group means are taken directly, and only
  * the batches are orthogonalised, so the work does not grow with the number of groups. */
-#ifndef XM_DESIGN_H
-#define XM_DESIGN_H
+#ifndef XM_SAMPLE_MODEL_H
+#define XM_SAMPLE_MODEL_H
 
 #include "libcommon/base/names.h"
 #include "model/rank/contrasts.h"
@@ -27,24 +27,25 @@ typedef struct {
      * is 0, so they cannot be told from the groups. */
     double *batch;
     size_t directions, combinations;
-} xm_design;
+} xm_sample_model;
 
 /* A level is a group's value at the average batch. */
-xm_design xm_design_make(size_t samples, xm_partition groups, const xm_partition *batches,
-                         size_t batch_count);
+xm_sample_model xm_sample_model_make(size_t samples, xm_partition groups,
+                                     const xm_partition *batches, size_t batch_count);
 
 /* False when the batches hide the contrast. */
-bool xm_design_can_estimate(const xm_design *design, const xm_contrast *contrast);
+bool xm_sample_model_can_estimate(const xm_sample_model *design, const xm_contrast *contrast);
 
 /* Replaces one value per sample by its residual, and fills `level`. */
-void xm_design_fit(const xm_design *design, double *values, double *level);
+void xm_sample_model_fit(const xm_sample_model *design, double *values, double *level);
 
 /* Carries noise with the covariance diag(se) correlation diag(se) through the design: fills each
  * contrast's variance, and returns the expected sum of squared residuals. A NULL `se` stands for
  * independent noise of variance 1. */
-double xm_design_propagate(const xm_design *design, const double *se, const double *correlation,
-                           const xm_contrast *contrasts, size_t count, double *variance);
+double xm_sample_model_propagate(const xm_sample_model *design, const double *se,
+                                 const double *correlation, const xm_contrast *contrasts,
+                                 size_t count, double *variance);
 
-void xm_design_free(xm_design *design);
+void xm_sample_model_free(xm_sample_model *design);
 
 #endif
