@@ -1,11 +1,12 @@
 #include "libcommon/genome/promoters.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
+#include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
-#include "libcommon/table/records.h"
 
 bool xm_promoters_add(xm_promoters *promoters, const char *name, const char *chromosome,
                       xm_interval interval, double score, const char *gene)
@@ -26,61 +27,140 @@ bool xm_promoters_add(xm_promoters *promoters, const char *name, const char *chr
     return true;
 }
 
+/* A parsed line. The texts lie in its block. */
+typedef struct {
+    const char *name, *chromosome, *gene, *cpg;
+    xm_interval interval;
+    double score;
+    size_t line;
+} region;
+
+typedef struct {
+    region *region;
+    size_t count, capacity;
+    xm_fields fields;
+} block_regions;
+
+typedef struct {
+    xm_promoters *promoters;
+    xm_dialect dialect;
+    size_t first_line; /* after any titles */
+    size_t width;
+    block_regions *slot;
+} read_job;
+
 static bool is_unset(const char *text)
 {
-    return strcmp(text, ".") == 0 || xm_is_missing(text);
+    return *text == '\0' || strcmp(text, ".") == 0 || (strlen(text) <= 4 && xm_is_missing(text));
 }
 
-static int add_record(xm_promoters *promoters, const xm_records *in, xm_error *err)
+static int parse_region(const read_job *job, const xm_fields *row, const xm_block *block,
+                        region *parsed, xm_error *err)
 {
-    const xm_fields *row = &in->row;
-    size_t line = xm_text_line_number(in->text);
-    xm_interval interval = {0};
-    double score = 0;
-    if (xm_bed_span(row, promoters->file, line, &interval, err) < 0 ||
-        xm_bed_strand(row, promoters->file, line, &interval, err) < 0 ||
-        (!is_unset(xm_field(row, 4)) && xm_records_number(in, 4, &score, err) < 0))
+    *parsed = (region){xm_field(row, 3), row->field[0], xm_field(row, 6), "", .line = block->line};
+    if (xm_bed_span(row, block->file, block->line, &parsed->interval, err) < 0 ||
+        xm_bed_strand(row, block->file, block->line, &parsed->interval, err) < 0)
         return -1;
-    if (promoters->labels.names.count == XM_MAX_ROWS)
-        return xm_records_fail(in, err, "more promoters than the limit of %zu", XM_MAX_ROWS);
-
+    const char *score = xm_field(row, 4);
+    const char *problem = xm_field_number(score, &job->dialect, &parsed->score);
+    if (problem && strcmp(score, ".") != 0)
+        return xm_block_fail(block, err, "column 5: '%.60s' %s", score, problem);
+    if (problem || isnan(parsed->score))
+        parsed->score = 0;
     double number;
-    const char *gene = xm_field(row, 6);
-    if (xm_number_parse(gene, &number) || is_unset(gene))
-        gene = "";
-    const char *name = xm_field(row, 3);
+    if (xm_number_parse(parsed->gene, &number) || is_unset(parsed->gene))
+        parsed->gene = "";
+    if (row->count > 7)
+        parsed->cpg = strcasecmp(row->field[7], "high") == 0  ? "high"
+                      : strcasecmp(row->field[7], "low") == 0 ? "low"
+                                                              : "";
+    return 0;
+}
+
+static int parse_block(void *context, xm_block *block, size_t worker, xm_error *err)
+{
+    const read_job *job = context;
+    block_regions parsed = job->slot[worker];
+    XM_RESERVE(parsed.region, parsed.capacity, block->lines);
+    parsed.count = 0;
+    int status = 0;
+    while (status == 0 && block->at < block->end) {
+        bool balanced = xm_bed_split_clean(block, job->width, job->width, &parsed.fields) ||
+                        xm_fields_split(&parsed.fields, xm_block_line(block), &job->dialect);
+        if (block->line < job->first_line || xm_bed_is_void(&parsed.fields))
+            continue;
+        status = balanced
+                     ? parse_region(job, &parsed.fields, block, &parsed.region[parsed.count++], err)
+                     : xm_block_fail(block, err,
+                                     "a quote opens a field and never closes; close or remove it");
+    }
+    job->slot[worker] = parsed;
+    return status;
+}
+
+static int add_region(xm_promoters *promoters, const region *parsed, xm_error *err)
+{
+    xm_labels *labels = &promoters->labels;
+    if (labels->names.count == XM_MAX_ROWS)
+        return xm_fail_at(err, promoters->file, parsed->line,
+                          "more promoters than the limit of %zu", XM_MAX_ROWS);
+    const char *name = parsed->name;
     char *made_name = NULL;
     if (*name == '\0' || strcmp(name, ".") == 0)
-        name = made_name = xm_format("%s:%lld-%lld", row->field[0], (long long)interval.start,
-                                     (long long)interval.end);
+        name = made_name =
+            xm_format("%s:%lld-%lld", parsed->chromosome, (long long)parsed->interval.start,
+                      (long long)parsed->interval.end);
     int status = 0;
-    if (!xm_promoters_add(promoters, name, row->field[0], interval, score, gene))
-        status =
-            xm_records_fail(in, err, "the name '%s' is used before; names must be unique", name);
+    if (!xm_promoters_add(promoters, name, parsed->chromosome, parsed->interval, parsed->score,
+                          parsed->gene))
+        status = xm_fail_at(err, promoters->file, parsed->line,
+                            "the name '%s' is used before; names must be unique", name);
+    else if (*parsed->cpg)
+        xm_labels_set(labels, labels->names.count - 1, xm_labels_add_field(labels, "cpg"),
+                      parsed->cpg);
     free(made_name);
+    return status;
+}
+
+static int merge_block(void *context, xm_block *block, size_t worker, xm_error *err)
+{
+    (void)block;
+    const read_job *job = context;
+    const block_regions *parsed = &job->slot[worker];
+    for (size_t i = 0; i < parsed->count; i++) {
+        if (add_region(job->promoters, &parsed->region[i], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int xm_promoters_from(xm_records *in, xm_promoters *out, xm_error *err)
+{
+    const xm_preview_row *first = xm_bed_first_record(&in->preview);
+    if (!first)
+        return xm_fail(err, "%s: holds no regions; expected BED: chromosome, start, end, name",
+                       xm_text_name(in->text));
+    xm_promoters promoters = {.file = xm_strdup(xm_text_name(in->text))};
+    read_job job = {&promoters, in->preview.dialect, in->preview_offset + first->line,
+                    XM_MAX(first->fields.count, 3), xm_alloc(xm_threads(), sizeof *job.slot)};
+    int status = xm_text_blocks(in->text, parse_block, merge_block, &job, err);
+    for (size_t worker = 0; worker < xm_threads(); worker++) {
+        free(job.slot[worker].region);
+        xm_fields_free(&job.slot[worker].fields);
+    }
+    free(job.slot);
+    if (status == 0)
+        *out = promoters;
+    else
+        xm_promoters_free(&promoters);
     return status;
 }
 
 int xm_promoters_read(const char *path, xm_promoters *out, xm_error *err)
 {
     xm_records in;
-    xm_promoters promoters = {0};
-    int status = xm_records_open(&in, path, err);
-    if (status == 0)
-        promoters.file = xm_strdup(xm_text_name(in.text));
-    while (status == 0 && (status = xm_records_next(&in, err)) > 0) {
-        bool skipped = xm_bed_is_void(&in.row) ||
-                       (promoters.labels.names.count == 0 && xm_bed_is_heading(&in.row));
-        status = skipped ? 0 : add_record(&promoters, &in, err);
-    }
-    if (status == 0 && promoters.labels.names.count == 0)
-        status = xm_fail(err, "%s: holds no regions; expected BED: chromosome, start, end, name",
-                         promoters.file);
+    int status = xm_bed_open(&in, path, err) < 0 ? -1 : xm_promoters_from(&in, out, err);
     xm_records_close(&in);
-    if (status == 0)
-        *out = promoters;
-    else
-        xm_promoters_free(&promoters);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "libcommon/base/labels.h"
 #include "libcommon/genome/chromosomes.h"
 #include "libcommon/genome/intervals.h"
+#include "libcommon/table/records.h"
 
 /* The bases on each side of a promoter that belong to it by default, and always for its locus. */
 #define XM_PROMOTER_FLANK 500
@@ -12,16 +13,19 @@
 /* A zeroed value is empty and may be freed. */
 typedef struct {
     char *file;       /* for messages; NULL unless it was read */
-    xm_labels labels; /* unique names, in file order; the field `gene` if any has one */
+    xm_labels labels; /* unique names, in file order; the fields `gene` and `cpg` if any has them */
     xm_chromosomes chromosomes;
     xm_interval *interval; /* per name */
     double *score;
     size_t capacity;
 } xm_promoters;
 
-/* Reads BED3 to BED12; column 7 is the gene unless it is a number. A region without a name is
- * called CHROMOSOME:START-END. On failure *out is untouched. */
+/* Reads BED3 to BED12; column 7 is the gene unless it is a number, and column 8 the CpG class if it
+ * is `high` or `low`. A region without a name is called CHROMOSOME:START-END. On failure *out is
+ * untouched. */
 XM_MUST_CHECK int xm_promoters_read(const char *path, xm_promoters *out, xm_error *err);
+/* The same from a file that was just opened. */
+XM_MUST_CHECK int xm_promoters_from(xm_records *in, xm_promoters *out, xm_error *err);
 
 /* Adds a promoter, or returns false when its name is taken. `gene` may be "".
  * `interval.chromosome` is ignored. */
