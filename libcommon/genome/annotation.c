@@ -119,10 +119,11 @@ static void link_features(const xm_features *all, xm_annotation *annotation)
         size_t count = first[i + 1] - first[i] - 1;
         size_t found = xm_names_find(&all->keys, text_of(all, feature, XM_FEATURE_PARENT));
         const xm_feature *parent = found == XM_NONE ? NULL : &all->feature[found];
+        /* A mature miRNA is cut from its parent, and is not transcribed on its own. */
+        if (parent && parent->has_exons && !parent->is_gene &&
+            *text_of(all, parent, XM_FEATURE_PARENT))
+            continue;
         if (count == 0) {
-            /* A mature miRNA is cut from its parent, and is not transcribed on its own. */
-            if (parent && parent->is_transcript && !parent->is_gene)
-                continue;
             *--exon = (xm_exon){feature->span.start, feature->span.end};
             count = 1;
         }
@@ -136,15 +137,11 @@ static void link_features(const xm_features *all, xm_annotation *annotation)
     free(first);
 }
 
-int xm_annotation_read(const char *path, xm_annotation *out, xm_error *err)
+int xm_annotation_from(xm_text *text, xm_annotation *out, xm_error *err)
 {
-    xm_text *text = xm_text_open(path, err);
-    if (!text)
-        return -1;
     xm_annotation annotation = {.file = xm_strdup(xm_text_name(text))};
     xm_features features = {0};
     int status = xm_features_read(text, &features, err);
-    xm_text_close(text);
     if (status == 0)
         link_features(&features, &annotation);
     if (status == 0 && annotation.count == 0)
@@ -161,6 +158,14 @@ int xm_annotation_read(const char *path, xm_annotation *out, xm_error *err)
         *out = annotation;
     else
         xm_annotation_free(&annotation);
+    return status;
+}
+
+int xm_annotation_read(const char *path, xm_annotation *out, xm_error *err)
+{
+    xm_text *text = xm_text_open(path, err);
+    int status = text ? xm_annotation_from(text, out, err) : -1;
+    xm_text_close(text);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "libcommon/base/buffer.h"
 #include "libcommon/genome/chromosomes.h"
 #include "libcommon/genome/intervals.h"
+#include "libcommon/io/text.h"
 
 typedef struct {
     int64_t start, end;
@@ -35,6 +36,7 @@ typedef struct {
 /* Lines may come in any order. A transcript with no exon lines takes its CDS and UTR lines, or else
  * its own span. A file with no transcripts is an error. On failure *out is untouched. */
 XM_MUST_CHECK int xm_annotation_read(const char *path, xm_annotation *out, xm_error *err);
+XM_MUST_CHECK int xm_annotation_from(xm_text *text, xm_annotation *out, xm_error *err);
 
 void xm_annotation_free(xm_annotation *annotation);
 

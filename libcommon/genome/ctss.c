@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
@@ -17,6 +16,7 @@ typedef struct {
     xm_dialect dialect;
     xm_ctss_layout layout;
     size_t first_line; /* after any titles */
+    size_t width;
     bool signed_counts;
     xm_ctss_sink *sink;
     void *context;
@@ -26,16 +26,6 @@ typedef struct {
 static bool is_strand(const char *text)
 {
     return (*text == '+' || *text == '-') && text[1] == '\0';
-}
-
-static const xm_preview_row *first_record(const xm_preview *preview)
-{
-    for (size_t i = 0; i < preview->count; i++) {
-        const xm_fields *fields = &preview->row[i].fields;
-        if (!xm_bed_is_void(fields) && !xm_bed_is_heading(fields))
-            return &preview->row[i];
-    }
-    return NULL;
 }
 
 static xm_ctss_layout layout_of(const xm_fields *fields)
@@ -49,14 +39,14 @@ static xm_ctss_layout layout_of(const xm_fields *fields)
 
 xm_ctss_layout xm_ctss_recognise(const xm_preview *preview)
 {
-    const xm_preview_row *row = first_record(preview);
+    const xm_preview_row *row = xm_bed_first_record(preview);
     if (!row)
         return XM_CTSS_NONE;
     xm_ctss_layout layout = layout_of(&row->fields);
     for (; layout == XM_CTSS_BED && row < preview->row + preview->count; row++) {
         int64_t start, end;
-        if (xm_integer_parse(xm_field(&row->fields, 1), &start) &&
-            xm_integer_parse(xm_field(&row->fields, 2), &end) && end - start != 1)
+        if (xm_bed_position(xm_field(&row->fields, 1), &start) &&
+            xm_bed_position(xm_field(&row->fields, 2), &end) && end - start != 1)
             return XM_CTSS_NONE;
     }
     return layout;
@@ -65,8 +55,8 @@ xm_ctss_layout xm_ctss_recognise(const xm_preview *preview)
 static int parse_cager_place(const xm_fields *fields, const xm_block *block, xm_ctss_site *site,
                              xm_error *err)
 {
-    if (fields->filled != 4 || !xm_integer_parse(xm_field(fields, 1), &site->position) ||
-        site->position < 1 || site->position > XM_MAX_POSITION || !is_strand(xm_field(fields, 2)))
+    if (fields->filled != 4 || !xm_bed_position(xm_field(fields, 1), &site->position) ||
+        site->position < 1 || !is_strand(xm_field(fields, 2)))
         return xm_block_fail(block, err,
                              "expected 4 columns: chromosome, position from 1 to 2^40, strand "
                              "(+ or -) and count");
@@ -129,8 +119,9 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     XM_RESERVE(sites.site, sites.capacity, block->lines);
     sites.count = 0;
     int status = 0;
-    for (char *line; status == 0 && (line = xm_block_line(block));) {
-        xm_fields_split(&sites.fields, line, &job->dialect);
+    while (status == 0 && block->at < block->end) {
+        if (!xm_bed_split_clean(block, job->width, job->width, &sites.fields))
+            xm_fields_split(&sites.fields, xm_block_line(block), &job->dialect);
         if (block->line < job->first_line || xm_bed_is_void(&sites.fields))
             continue;
         xm_ctss_site *site = &sites.site[sites.count];
@@ -154,7 +145,7 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
 int xm_ctss_read(xm_records *in, bool signed_counts, xm_ctss_sink *sink, void *context,
                  xm_error *err)
 {
-    const xm_preview_row *first = first_record(&in->preview);
+    const xm_preview_row *first = xm_bed_first_record(&in->preview);
     if (!first)
         return xm_fail(err,
                        "%s: holds no tag starts; expected chromosome, position, strand and count, "
@@ -163,6 +154,7 @@ int xm_ctss_read(xm_records *in, bool signed_counts, xm_ctss_sink *sink, void *c
     ctss_job job = {.dialect = in->preview.dialect,
                     .layout = layout_of(&first->fields),
                     .first_line = in->preview_offset + first->line,
+                    .width = XM_MAX(first->fields.count, 3),
                     .signed_counts = signed_counts,
                     .sink = sink,
                     .context = context,

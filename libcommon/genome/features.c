@@ -157,6 +157,16 @@ static void add_line(block_runs *runs, const xm_gff_feature *line, line_kind kin
     }
 }
 
+/* The mark of a GTF that was cut, so only last lines are checked. */
+static bool has_open_quote(char *cursor)
+{
+    for (xm_gff_attribute attribute; xm_gff_next_attribute(&cursor, &attribute);) {
+        if (attribute.value[-1] == '"' && !strchr(attribute.value, '"'))
+            return true;
+    }
+    return false;
+}
+
 static int parse_block(void *context, xm_block *block, size_t worker, xm_error *err)
 {
     const feature_job *job = context;
@@ -167,6 +177,11 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     while ((more = xm_gff_next(block, &line, err)) > 0) {
         line_kind kind = kind_of(line.type);
         xm_gff_attribute subject;
+        if (block->at == block->end && has_open_quote(line.attributes)) {
+            more = xm_block_fail(block, err,
+                                 "a quote opens a value and never closes; is the file cut?");
+            break;
+        }
         if (find_subject(line.attributes, kind, &subject)) {
             if (kind != OTHER || subject.gff3)
                 add_line(&runs, &line, kind, subject);

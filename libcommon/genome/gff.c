@@ -1,9 +1,7 @@
 #include "libcommon/genome/gff.h"
 
-#include <strings.h>
-
-#include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
+#include "libcommon/genome/bed.h"
 #include "libcommon/io/percent.h"
 #include "libcommon/table/fields.h"
 
@@ -76,7 +74,7 @@ static bool is_heading(char **column, size_t count)
 
 static bool parse_position(const char *text, int64_t *position)
 {
-    return xm_integer_parse(text, position) && *position >= 1 && *position <= XM_MAX_POSITION;
+    return xm_bed_position(text, position) && *position >= 1;
 }
 
 static int parse_interval(char **column, const xm_block *block, xm_interval *interval,
@@ -114,6 +112,9 @@ int xm_gff_next(xm_block *block, xm_gff_feature *feature, xm_error *err)
                                  "expected the 9 columns of GTF or GFF3, with tabs as the "
                                  "separator and a chromosome first; is the file cut, or saved "
                                  "with another separator?");
+        const char *tab = strchr(column[ATTRIBUTES], '\t');
+        if (tab && !is_void(tab))
+            return xm_block_fail(block, err, "column 9 is followed by more; are two lines joined?");
         unquote_columns(column);
         *feature = (xm_gff_feature){.chromosome = column[CHROMOSOME],
                                     .type = column[TYPE],

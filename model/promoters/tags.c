@@ -1,0 +1,134 @@
+#include "model/promoters/tags.h"
+
+#include <string.h>
+
+#include "libcommon/base/memory.h"
+#include "libcommon/base/parallel.h"
+#include "libcommon/base/sort.h"
+
+void xm_tags_add(xm_tag_pool *pool, size_t chromosome, char strand, int64_t position, double count)
+{
+    size_t index = 2 * chromosome + (strand == '-');
+    if (index >= pool->tracks) {
+        size_t before = pool->tracks;
+        XM_RESERVE(pool->track, pool->tracks, index + 1);
+        memset(pool->track + before, 0, (pool->tracks - before) * sizeof *pool->track);
+    }
+    xm_tag_sites *sites = &pool->track[index].library;
+    XM_RESERVE(sites->site, sites->capacity, sites->count + 1);
+    sites->site[sites->count++] = (xm_tag_site){position, count, 1};
+    pool->library_total += count;
+}
+
+static void sort_sites(xm_tag_sites *sites)
+{
+    size_t sorted = 1;
+    while (sorted < sites->count &&
+           sites->site[sorted - 1].position <= sites->site[sorted].position)
+        sorted++;
+    if (sorted >= sites->count)
+        return;
+    double *positions = xm_alloc(sites->count, sizeof *positions);
+    for (size_t i = 0; i < sites->count; i++)
+        positions[i] = (double)sites->site[i].position;
+    size_t *order = xm_order(positions, sites->count);
+    xm_tag_site *unsorted = xm_duplicate(sites->site, sites->count, sizeof *unsorted);
+    for (size_t i = 0; i < sites->count; i++)
+        sites->site[i] = unsorted[order[i]];
+    free(unsorted);
+    free(order);
+    free(positions);
+}
+
+/* Also adds up a position that is listed several times. */
+static void keep_strong_sites(xm_tag_sites *sites, double min_count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < sites->count;) {
+        xm_tag_site site = sites->site[i++];
+        for (; i < sites->count && sites->site[i].position == site.position; i++)
+            site.count += sites->site[i].count;
+        if (site.count >= min_count)
+            sites->site[kept++] = site;
+    }
+    sites->count = kept;
+}
+
+static void merge_sites(xm_tag_sites *pooled, const xm_tag_sites *added)
+{
+    xm_tag_sites merged = {.capacity = pooled->count + added->count};
+    merged.site = xm_resize(NULL, merged.capacity, sizeof *merged.site);
+    size_t old = 0;
+    for (size_t i = 0; i < added->count; i++) {
+        xm_tag_site site = added->site[i];
+        while (old < pooled->count && pooled->site[old].position < site.position)
+            merged.site[merged.count++] = pooled->site[old++];
+        if (old < pooled->count && pooled->site[old].position == site.position) {
+            site.count += pooled->site[old].count;
+            site.libraries += pooled->site[old++].libraries;
+        }
+        merged.site[merged.count++] = site;
+    }
+    while (old < pooled->count)
+        merged.site[merged.count++] = pooled->site[old++];
+    free(pooled->site);
+    *pooled = merged;
+}
+
+typedef struct {
+    xm_tag_track *track;
+    double min_count;
+} pool_job;
+
+static void pool_track(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    const pool_job *job = context;
+    xm_tag_track *track = &job->track[index];
+    sort_sites(&track->library);
+    keep_strong_sites(&track->library, job->min_count);
+    if (track->library.count > 0)
+        merge_sites(&track->pooled, &track->library);
+    track->library.count = 0;
+}
+
+double xm_tags_end_library(xm_tag_pool *pool, double min_tpm)
+{
+    double total = pool->library_total;
+    xm_parallel_for(pool->tracks, pool_track, &(pool_job){pool->track, min_tpm * total / 1e6});
+    pool->library_total = 0;
+    return total;
+}
+
+size_t xm_tags_sites(const xm_tag_pool *pool, size_t min_libraries, xm_interval **bases,
+                     double **counts)
+{
+    size_t count = 0;
+    for (size_t track = 0; track < pool->tracks; track++)
+        count += pool->track[track].pooled.count;
+    *bases = xm_alloc(count, sizeof **bases);
+    *counts = xm_alloc(count, sizeof **counts);
+    count = 0;
+    for (size_t track = 0; track < pool->tracks; track++) {
+        const xm_tag_sites *pooled = &pool->track[track].pooled;
+        for (size_t i = 0; i < pooled->count; i++) {
+            xm_tag_site site = pooled->site[i];
+            if (site.libraries < min_libraries)
+                continue;
+            (*bases)[count] = (xm_interval){site.position, site.position + 1, (uint32_t)(track / 2),
+                                            track % 2 ? '-' : '+'};
+            (*counts)[count++] = site.count;
+        }
+    }
+    return count;
+}
+
+void xm_tags_free(xm_tag_pool *pool)
+{
+    for (size_t track = 0; track < pool->tracks; track++) {
+        free(pool->track[track].library.site);
+        free(pool->track[track].pooled.site);
+    }
+    free(pool->track);
+    *pool = (xm_tag_pool){0};
+}

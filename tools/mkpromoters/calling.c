@@ -1,0 +1,96 @@
+/* Peaks from CAGE tag starts. */
+#include "libcommon/cli/note.h"
+#include "libcommon/genome/bed.h"
+#include "libcommon/genome/ctss.h"
+#include "model/promoters/cluster.h"
+#include "model/promoters/tags.h"
+#include "tools/mkpromoters/mkpromoters.h"
+
+typedef struct {
+    xm_tag_pool pool;
+    xm_chromosomes *chromosomes;
+    double total;
+} tag_job;
+
+static void add_sites(void *context, const xm_ctss_site *sites, size_t count)
+{
+    tag_job *job = context;
+    size_t chromosome = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || sites[i].chromosome != sites[i - 1].chromosome)
+            chromosome = xm_chromosomes_add(job->chromosomes, sites[i].chromosome);
+        xm_tags_add(&job->pool, chromosome, sites[i].strand, sites[i].position, sites[i].count);
+    }
+}
+
+static int pool_library(const options *opt, xm_records *in, tag_job *job, xm_error *err)
+{
+    if (xm_ctss_read(in, opt->signed_counts, add_sites, job, err) < 0)
+        return -1;
+    double total = xm_tags_end_library(&job->pool, opt->min_tpm);
+    job->total += total;
+    return total > 0 ? 0
+                     : xm_fail(err, "%s: all counts are 0; leave it out", xm_text_name(in->text));
+}
+
+static int pool_file(const options *opt, const char *path, tag_job *job, xm_error *err)
+{
+    xm_records in;
+    int status = xm_bed_open(&in, path, err) < 0 ? -1 : pool_library(opt, &in, job, err);
+    xm_records_close(&in);
+    return status;
+}
+
+/* Returns the tags in the peaks that were kept. */
+static double cluster_sites(const options *opt, const xm_tag_pool *pool, promoterome *set)
+{
+    xm_interval *bases;
+    double *counts;
+    size_t sites = xm_tags_sites(pool, (size_t)opt->min_samples, &bases, &counts);
+    size_t clusters;
+    size_t *cluster = xm_cluster_intervals(bases, sites, 0, opt->tag_gap, &clusters);
+    promoter *peak = xm_alloc(clusters, sizeof *peak);
+    for (size_t i = 0; i < sites; i++) {
+        promoter *own = &peak[cluster[i]];
+        if (own->score == 0)
+            *own = promoter_at(bases[i], 0);
+        own->interval.end = bases[i].end;
+        own->score += counts[i];
+    }
+    double tags = 0;
+    for (size_t i = 0; i < clusters; i++) {
+        if (peak[i].score >= opt->min_tags) {
+            tags += peak[i].score;
+            peak[set->count++] = peak[i];
+        }
+    }
+    set->promoter = peak;
+    free(cluster);
+    free(counts);
+    free(bases);
+    return tags;
+}
+
+int call_peaks(const options *opt, xm_records *first, promoterome *set, xm_error *err)
+{
+    const xm_strings *files = &opt->arguments.inputs;
+    size_t libraries = XM_MAX(files->count, 1);
+    if ((size_t)opt->min_samples > libraries)
+        xm_cli_usage_error("--min-samples is more than the %zu CTSS files", libraries);
+    tag_job job = {.chromosomes = &set->peaks.chromosomes};
+    int status = first ? pool_library(opt, first, &job, err)
+                       : pool_file(opt, opt->arguments.input, &job, err);
+    for (size_t i = 1; i < libraries && status == 0; i++)
+        status = pool_file(opt, files->item[i], &job, err);
+    double tags = status == 0 ? cluster_sites(opt, &job.pool, set) : 0;
+    xm_tags_free(&job.pool);
+    if (status < 0)
+        return -1;
+    if (set->count == 0)
+        return xm_fail(err, "no cluster of tags passes; lower --min-tags, --min-tpm or "
+                            "--min-samples");
+    set->peaks.file = xm_strdup("the CTSS input");
+    xm_note("called %zu promoters from %zu CTSS files; they hold %.0f of the %.0f tags", set->count,
+            libraries, tags, job.total);
+    return 0;
+}

@@ -1,0 +1,221 @@
+/* Genes and their IDs from tables. */
+#include "libcommon/base/accession.h"
+#include "libcommon/base/number.h"
+#include "libcommon/cli/note.h"
+#include "tools/mkpromoters/mkpromoters.h"
+
+static const char *const COLUMN_NAMES[GENE_FACTS] = {
+    [SYMBOL] = "symbol|gene_symbol|gene_name|hgnc_symbol|external_gene_name|short_description",
+    [ENTREZ] = "entrez|entrezid|entrez_id|entrezgene_id|entrezgene|geneid",
+    [GENE_ID] = "ensembl|ensembl_gene_id|gene_id|ensgene|gene",
+    [GENE_TYPE] = "type|gene_type|gene_biotype|biotype|gene_type_gencode",
+};
+
+/* Stands for an ID that differs between the rows of one key. */
+static const char AMBIGUOUS[] = "";
+
+typedef struct {
+    const char *id[GENE_KEYS];
+} gene_ids;
+
+/* From each kind of ID to the others. */
+typedef struct {
+    xm_names keys[GENE_KEYS];
+    gene_ids *known[GENE_KEYS];
+    size_t capacity[GENE_KEYS];
+    xm_buffer key;
+} directory;
+
+static const char *key_for(directory *genes, int kind, const char *id)
+{
+    if (kind != GENE_ID)
+        return id;
+    genes->key.length = 0;
+    xm_buffer_bytes(&genes->key, id, xm_id_stem_length(id));
+    return xm_buffer_text(&genes->key);
+}
+
+/* The IDs must be interned, so that equal texts have one address. */
+static void learn(directory *genes, const char *const *id)
+{
+    for (int kind = 0; kind < GENE_KEYS; kind++) {
+        if (*id[kind] == '\0')
+            continue;
+        size_t before = genes->keys[kind].count;
+        size_t index = xm_names_add(&genes->keys[kind], key_for(genes, kind, id[kind]));
+        XM_RESERVE(genes->known[kind], genes->capacity[kind], index + 1);
+        gene_ids *known = &genes->known[kind][index];
+        if (index == before)
+            *known = (gene_ids){0};
+        for (int other = 0; other < GENE_KEYS; other++) {
+            if (*id[other] && known->id[other] != id[other])
+                known->id[other] = known->id[other] ? AMBIGUOUS : id[other];
+        }
+    }
+}
+
+/* Symbols are tried last, because they change between releases. */
+static void fill_in(directory *genes, const char **gene)
+{
+    for (int kind = GENE_KEYS - 1; kind >= 0; kind--) {
+        size_t index = *gene[kind]
+                           ? xm_names_find(&genes->keys[kind], key_for(genes, kind, gene[kind]))
+                           : XM_NONE;
+        for (int other = 0; other < GENE_KEYS && index != XM_NONE; other++) {
+            const char *known = genes->known[kind][index].id[other];
+            if (*gene[other] == '\0' && known)
+                gene[other] = known;
+        }
+    }
+}
+
+static void free_directory(directory *genes)
+{
+    for (int kind = 0; kind < GENE_KEYS; kind++) {
+        xm_names_free(&genes->keys[kind]);
+        free(genes->known[kind]);
+    }
+    xm_buffer_free(&genes->key);
+}
+
+typedef struct {
+    xm_records records;
+    size_t column[GENE_FACTS];
+    bool fantom; /* the symbols are written p1@GENE */
+    const char *gene[GENE_FACTS];
+} gene_reader;
+
+/* A table of promoters has their names in its first column, which then is no gene's ID. */
+static int open_genes(gene_reader *in, const char *path, bool of_promoters, xm_error *err)
+{
+    if (xm_records_open(&in->records, path, err) < 0 ||
+        xm_records_header(&in->records, "00Annotation|symbol|entrez|ensembl", err) < 0)
+        return -1;
+    const xm_fields *header = &in->records.header;
+    size_t found = 0;
+    for (int fact = 0; fact < GENE_FACTS; fact++) {
+        in->column[fact] = xm_fields_find(header, COLUMN_NAMES[fact]);
+        if (of_promoters && in->column[fact] == 0)
+            in->column[fact] = XM_NONE;
+        found += fact < GENE_KEYS && in->column[fact] != XM_NONE;
+    }
+    in->fantom = in->column[SYMBOL] == xm_fields_find(header, "short_description");
+    if (found < (of_promoters ? 1 : 2))
+        return xm_records_fail(&in->records, err,
+                               "the header needs %s of the columns symbol, entrez and ensembl",
+                               of_promoters ? "the promoter first, and then one" : "two");
+    return 0;
+}
+
+/* FANTOM5 writes p1@A,p2@B for two genes, and hg_20.1 or p@chr1:10..20,+ for none. */
+static const char *first_fantom_gene(char *description, bool *several)
+{
+    char *gene = strchr(description, '@');
+    if (!gene)
+        return "";
+    *several = strchr(++gene, '@') != NULL;
+    gene[strcspn(gene, ",")] = '\0';
+    return strchr(gene, ':') ? "" : gene;
+}
+
+static int next_gene(gene_reader *in, xm_names *texts, xm_error *err)
+{
+    int more = xm_records_next(&in->records, err);
+    const xm_fields *row = &in->records.row;
+    bool several = false;
+    for (int fact = 0; fact < GENE_FACTS && more > 0; fact++) {
+        const char *text = xm_field(row, in->column[fact]);
+        if (fact == SYMBOL && in->fantom && *text)
+            text = first_fantom_gene(row->field[in->column[fact]], &several);
+        if (fact == ENTREZ && strncmp(text, "entrezgene:", 11) == 0)
+            text += 11;
+        /* Which of several IDs goes with the symbol is not stated. */
+        if (xm_is_missing(text) || (fact == ENTREZ && (several || strpbrk(text, " ,;"))))
+            text = "";
+        size_t index = *text ? xm_names_add(texts, text) : XM_NONE;
+        in->gene[fact] = index == XM_NONE ? "" : texts->name[index];
+    }
+    return more;
+}
+
+static int read_gene_ids(const char *path, promoterome *set, directory *genes, xm_error *err)
+{
+    gene_reader in;
+    int more = open_genes(&in, path, false, err) < 0 ? -1 : 1;
+    while (more > 0 && (more = next_gene(&in, &set->texts, err)) > 0)
+        learn(genes, in.gene);
+    xm_records_close(&in.records);
+    return more;
+}
+
+/* The row's gene is taken whole, so that a symbol and an ID never come from different genes. */
+static int apply_rows(gene_reader *in, const xm_names *names, promoterome *set, directory *genes,
+                      xm_error *err)
+{
+    xm_names strangers = {0};
+    size_t matched = 0;
+    size_t applied = 0;
+    int more;
+    while ((more = next_gene(in, &set->texts, err)) > 0) {
+        learn(genes, in->gene);
+        size_t index = xm_names_find(names, in->records.row.field[0]);
+        if (index == XM_NONE) {
+            if (strangers.count < 10)
+                xm_names_add(&strangers, in->records.row.field[0]);
+            continue;
+        }
+        matched++;
+        promoter *own = &set->promoter[index];
+        if (*own->gene[GENE_ID] == '\0' &&
+            (*in->gene[SYMBOL] || *in->gene[ENTREZ] || *in->gene[GENE_ID])) {
+            memcpy(own->gene, in->gene, sizeof own->gene);
+            applied++;
+        }
+    }
+    const char *file = xm_text_name(in->records.text);
+    if (more == 0 && matched == 0) {
+        xm_names_mismatch("promoter name", file, &strangers, "the promoters", names, err);
+        more = -1;
+    }
+    if (more == 0)
+        xm_note("%s lists %zu of the %zu promoters, and gave %zu their gene", file, matched,
+                set->count, applied);
+    xm_names_free(&strangers);
+    return more;
+}
+
+static int read_gene_table(const char *path, promoterome *set, directory *genes, xm_error *err)
+{
+    xm_names made = {0};
+    bool as_read = !set->owner && set->peaks.labels.names.count > 0;
+    for (size_t i = 0; i < set->count && !as_read; i++)
+        xm_names_add(&made, set->promoter[i].name);
+    gene_reader in;
+    int status = open_genes(&in, path, true, err);
+    if (status == 0)
+        status = apply_rows(&in, as_read ? &set->peaks.labels.names : &made, set, genes, err);
+    xm_records_close(&in.records);
+    xm_names_free(&made);
+    return status;
+}
+
+int complete_genes(const options *opt, promoterome *set, xm_error *err)
+{
+    directory given = {0};
+    directory from_table = {0};
+    int status = opt->gene_table ? read_gene_table(opt->gene_table, set, &from_table, err) : 0;
+    if (status == 0 && opt->gene_ids)
+        status = read_gene_ids(opt->gene_ids, set, &given, err);
+    for (size_t i = 0; i < set->count && (opt->gene_ids || opt->gene_table); i++) {
+        const char **gene = set->promoter[i].gene;
+        if (opt->gene_ids && gene[SYMBOL] == gene[GENE_ID])
+            gene[SYMBOL] = ""; /* the annotation had no symbol */
+        fill_in(&given, gene);
+        fill_in(&from_table, gene);
+        if (*gene[SYMBOL] == '\0')
+            gene[SYMBOL] = gene[GENE_ID];
+    }
+    free_directory(&given);
+    free_directory(&from_table);
+    return status;
+}

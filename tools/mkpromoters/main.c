@@ -1,0 +1,174 @@
+/* mkpromoters: build, annotate and select promoters. */
+#include <math.h>
+
+#include "libcommon/cli/note.h"
+#include "libcommon/genome/ctss.h"
+#include "libcommon/sequence/genome.h"
+#include "model/stats/cpg.h"
+#include "tools/mkpromoters/mkpromoters.h"
+
+enum { LONGEST_DISTANCE = 100000 };
+
+static void measure_cpg(void *ratios, size_t region, const char *letters, size_t length)
+{
+    ((double *)ratios)[region] = xm_cpg_ratio(letters, length);
+}
+
+/* Comes before the selection, so that a promoter's class is the same in every subset. */
+static int classify_cpg(const char *genome, promoterome *set, xm_error *err)
+{
+    xm_interval *windows = xm_alloc(set->count, sizeof *windows);
+    double *ratios = xm_alloc(set->count, sizeof *ratios);
+    for (size_t i = 0; i < set->count; i++) {
+        xm_interval own = set->promoter[i].interval;
+        windows[i] = (xm_interval){own.start - XM_PROMOTER_FLANK, own.end + XM_PROMOTER_FLANK,
+                                   own.chromosome, '+'};
+        ratios[i] = NAN;
+    }
+    int status = xm_genome_visit(genome, &set->peaks.chromosomes, windows, set->count, measure_cpg,
+                                 ratios, err);
+    if (status == 0) {
+        double threshold = xm_cpg_threshold(ratios, set->count);
+        size_t high = 0;
+        for (size_t i = 0; i < set->count; i++) {
+            set->promoter[i].cpg = isnan(ratios[i]) ? "" : ratios[i] > threshold ? "high" : "low";
+            high += ratios[i] > threshold;
+        }
+        xm_note("%zu of %zu promoters are CpG-rich, with observed/expected above %.3g", high,
+                set->count, threshold);
+    }
+    free(ratios);
+    free(windows);
+    return status;
+}
+
+static int use_annotation(const options *opt, promoterome *set, xm_error *err)
+{
+    if (set->annotation.count == 0)
+        return 0;
+    if (place_transcripts(set, err) < 0)
+        return -1;
+    if (opt->merge || set->count == 0)
+        cluster_five_primes(opt, set);
+    else
+        annotate_with_nearest(opt, set);
+    if (set->count == 0)
+        return xm_fail(err, "%s: no transcript has a strand; fill in column 7",
+                       set->annotation.file);
+    return 0;
+}
+
+static int write_outputs(const options *opt, const promoterome *set, xm_error *err)
+{
+    for (int key = 0; key < GENE_KEYS; key++) {
+        if (opt->dictionary[key] && write_dictionary(opt->dictionary[key], key, set, err) < 0)
+            return -1;
+    }
+    if ((opt->genes && write_genes(opt->genes, set, err) < 0) ||
+        (opt->transcripts && write_transcripts(opt, set, err) < 0))
+        return -1;
+    return write_bed(opt->arguments.output, set, err);
+}
+
+static int run(const options *opt, promoterome *set, xm_error *err)
+{
+    if (read_sources(opt, set, err) < 0 || use_annotation(opt, set, err) < 0)
+        return -1;
+    name_promoters(set);
+    if (complete_genes(opt, set, err) < 0 ||
+        (opt->genome && classify_cpg(opt->genome, set, err) < 0) ||
+        select_promoters(opt, set, err) < 0)
+        return -1;
+    return write_outputs(opt, set, err);
+}
+
+static void free_promoterome(promoterome *set)
+{
+    free(set->promoter);
+    xm_promoters_free(&set->peaks);
+    xm_annotation_free(&set->annotation);
+    xm_five_primes_free(&set->ends);
+    free(set->owner);
+    xm_buffer_free(&set->made_names);
+    xm_names_free(&set->texts);
+}
+
+int main(int argc, char **argv)
+{
+    options opt = {.cluster_gap = 150,
+                   .max_distance = XM_PROMOTER_FLANK,
+                   .min_tpm = 1,
+                   .min_tags = 10,
+                   .min_samples = 1,
+                   .tag_gap = 20};
+    const xm_option table[] = {
+        {.help = "Sources:"},
+        {"promoters", "BED", "Start from these promoters or CAGE peaks", .text = &opt.promoters},
+        {"annotation", "GTF", "Transcripts, in GTF or GFF3", .text = &opt.annotation},
+        {"cluster-gap", "BP", "Cluster 5' ends with at most BP bases between them",
+         .integer = &opt.cluster_gap, .max = LONGEST_DISTANCE},
+        {"merge", NULL,
+         "Cluster the peaks with the 5' ends, and keep the clusters that have a transcript, as "
+         "ISMARA does",
+         .flag = &opt.merge},
+        {.help = "Calling promoters from CTSS:"},
+        {"ctss", NULL, "Read the FILEs as CTSS, whatever they look like", .flag = &opt.ctss},
+        XM_SIGNED_COUNTS_OPTION(&opt.signed_counts),
+        {"min-tpm", "X", "A site passes in a file with X tags per million", .real = &opt.min_tpm},
+        {"min-samples", "N", "Use the sites that pass in N files", .integer = &opt.min_samples,
+         .min = 1},
+        {"tag-gap", "BP", "Cluster sites with at most BP bases between them",
+         .integer = &opt.tag_gap, .max = LONGEST_DISTANCE},
+        {"min-tags", "N", "Keep the clusters with N tags", .real = &opt.min_tags},
+        {.help = "Annotating:"},
+        {"max-distance", "BP", "A peak belongs to the nearest 5' end on its strand within BP bases",
+         .integer = &opt.max_distance, .max = LONGEST_DISTANCE},
+        {"gene-table", "FILE",
+         "The genes of promoters that have no transcript nearby: FANTOM5's annotation table, or "
+         "one with the promoter's name first and columns such as symbol, entrez and type",
+         .text = &opt.gene_table},
+        {"gene-ids", "FILE", "Fill in missing IDs from a table of symbol, entrez and ensembl",
+         .text = &opt.gene_ids},
+        {"genome", "FASTA", "Add the CpG class, high or low, as column 8", .text = &opt.genome},
+        {.help = "Selecting:"},
+        {"core", NULL, "Keep the best-scoring promoter of each protein-coding gene",
+         .flag = &opt.core},
+        {"gene-type", "LIST",
+         "Keep these comma-separated gene types, or 'any' (default: protein_coding with --core, "
+         "otherwise any)",
+         .text = &opt.gene_type},
+        {"support", "BED", "Keep promoters that overlap these regions, such as open chromatin",
+         .text = &opt.support},
+        {.help = "Further outputs:"},
+        {"transcripts", "FILE", "Write the promoter-to-transcript table", .text = &opt.transcripts},
+        {"link-all", NULL, "List a transcript under every peak in reach, not only the nearest",
+         .flag = &opt.link_all},
+        {"genes", "FILE", "Write each promoter's symbol, Entrez ID, gene ID and gene type",
+         .text = &opt.genes},
+        {"symbol-map", "FILE", "Write a dictionary from symbols to promoters, for mapids --map",
+         .text = &opt.dictionary[SYMBOL]},
+        {"entrez-map", "FILE", "The same from Entrez IDs", .text = &opt.dictionary[ENTREZ]},
+        {"ensembl-map", "FILE", "The same from Ensembl or other gene IDs",
+         .text = &opt.dictionary[GENE_ID]},
+        {0},
+    };
+    const xm_command command = {
+        .operands = "[FILE...]",
+        .summary = "Build, annotate and select promoters, and write them as BED.\n\n"
+                   "FILE is a GTF or GFF3 annotation, a BED of peaks, or any number of CTSS files. "
+                   "Standard input is read when there is no FILE, --promoters or --annotation.",
+        .example = "mkpromoters genes.gtf.gz --transcripts transcripts.tsv -o promoters.bed\n"
+                   "  mkpromoters fantom5.bed.gz --annotation genes.gtf.gz --core -o core.bed",
+        .max_inputs = SIZE_MAX,
+        .options = table,
+    };
+    opt.arguments = xm_cli_parse(&command, argc, argv);
+    if (opt.ctss && opt.promoters)
+        xm_cli_usage_error("--ctss and --promoters both give the peaks; choose one");
+
+    xm_error err;
+    promoterome set = {0};
+    int status = run(&opt, &set, &err);
+    free_promoterome(&set);
+    return xm_cli_finish(status, &err);
+}

@@ -1,0 +1,90 @@
+/* What the steps of mkpromoters share. */
+#ifndef MKPROMOTERS_H
+#define MKPROMOTERS_H
+
+#include "libcommon/cli/cli.h"
+#include "libcommon/genome/promoters.h"
+#include "model/promoters/nearest.h"
+
+/* What is known of a gene. The first GENE_KEYS identify it. */
+enum { SYMBOL, ENTREZ, GENE_ID, GENE_TYPE, GENE_FACTS, GENE_KEYS = GENE_TYPE };
+
+typedef struct {
+    xm_arguments arguments;
+    const char *promoters, *annotation, *gene_table, *gene_ids, *genome;
+    int64_t cluster_gap, max_distance;
+    bool merge;
+
+    bool ctss, signed_counts;
+    double min_tpm, min_tags;
+    int64_t min_samples, tag_gap;
+
+    bool core;
+    const char *gene_type, *support;
+
+    const char *genes, *transcripts, *dictionary[GENE_KEYS];
+    bool link_all;
+} options;
+
+typedef struct {
+    const char *name;
+    xm_interval interval;
+    double score;
+    const char *gene[GENE_FACTS]; /* "" when unknown */
+    const char *cpg;              /* "high", "low" or "" */
+    bool dropped;
+} promoter;
+
+/* A zeroed value may be freed. */
+typedef struct {
+    promoter *promoter;
+    size_t count;
+    xm_promoters peaks; /* as read; its chromosomes number those of all intervals here */
+    xm_annotation annotation;
+    xm_five_primes ends;
+    size_t *owner; /* per transcript, its promoter or XM_NONE; only after clustering */
+    xm_buffer made_names;
+    xm_names texts; /* from the gene tables */
+} promoterome;
+
+static inline promoter promoter_at(xm_interval interval, double score)
+{
+    return (promoter){NULL, interval, score, {"", "", "", ""}, "", false};
+}
+
+static inline const char *symbol_of(const xm_transcript *transcript)
+{
+    return *transcript->symbol ? transcript->symbol : transcript->gene;
+}
+
+/* sources.c: fills in the peaks, read or called from CTSS, and the annotation. */
+XM_MUST_CHECK int read_sources(const options *opt, promoterome *set, xm_error *err);
+/* Names each promoter that has no name CHROMOSOME:START-END:STRAND. */
+void name_promoters(promoterome *set);
+
+/* calling.c. `first` is the first operand if it is already open, or NULL. */
+XM_MUST_CHECK int call_peaks(const options *opt, xm_records *first, promoterome *set,
+                             xm_error *err);
+
+/* transcripts.c */
+XM_MUST_CHECK int place_transcripts(promoterome *set, xm_error *err);
+/* Replaces the promoters by clusters of them and the 5' ends. */
+void cluster_five_primes(const options *opt, promoterome *set);
+void annotate_with_nearest(const options *opt, promoterome *set);
+
+/* links.c */
+XM_MUST_CHECK int write_transcripts(const options *opt, const promoterome *set, xm_error *err);
+
+/* genes.c */
+XM_MUST_CHECK int complete_genes(const options *opt, promoterome *set, xm_error *err);
+
+/* selection.c */
+XM_MUST_CHECK int select_promoters(const options *opt, promoterome *set, xm_error *err);
+XM_MUST_CHECK int write_dictionary(const char *path, int key, const promoterome *set,
+                                   xm_error *err);
+
+/* tables.c */
+XM_MUST_CHECK int write_bed(const char *path, const promoterome *set, xm_error *err);
+XM_MUST_CHECK int write_genes(const char *path, const promoterome *set, xm_error *err);
+
+#endif

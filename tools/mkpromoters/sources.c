@@ -1,0 +1,124 @@
+/* Telling the inputs apart, and reading them. */
+#include "libcommon/base/number.h"
+#include "libcommon/cli/note.h"
+#include "libcommon/genome/bed.h"
+#include "libcommon/genome/ctss.h"
+#include "tools/mkpromoters/mkpromoters.h"
+
+typedef enum { ANNOTATION, PEAKS, TAGS, PEAKS_OR_TAGS } source_kind;
+
+static bool is_gff_row(const xm_fields *row)
+{
+    int64_t number;
+    return row->count >= 8 && !xm_integer_parse(row->field[2], &number) &&
+           xm_integer_parse(row->field[3], &number) && xm_integer_parse(row->field[4], &number);
+}
+
+static source_kind kind_of(const xm_preview *preview)
+{
+    for (size_t i = 0; i < preview->count; i++) {
+        if (is_gff_row(&preview->row[i].fields))
+            return ANNOTATION;
+    }
+    xm_ctss_layout layout = xm_ctss_recognise(preview);
+    if (layout != XM_CTSS_BED)
+        return layout == XM_CTSS_NONE ? PEAKS : TAGS;
+    const xm_fields *row = &xm_bed_first_record(preview)->fields;
+    if (row->filled < 5 || row->filled > 6)
+        return PEAKS;
+    /* FANTOM5 calls a site chr1:100..101,+. Single bases with other names may well be promoters. */
+    const char *name = xm_field(row, 3);
+    return strcmp(name, ".") == 0 || strstr(name, "..") ? TAGS : PEAKS_OR_TAGS;
+}
+
+static int read_operand(const options *opt, xm_records *in, promoterome *set, xm_error *err)
+{
+    const char *file = xm_text_name(in->text);
+    source_kind kind = kind_of(&in->preview);
+    if (kind == ANNOTATION ? opt->annotation : opt->promoters)
+        return xm_fail(err, "%s: holds %s too; give only one such file", file,
+                       kind == ANNOTATION ? "transcripts, and --annotation gives them"
+                                          : "peaks, and --promoters gives them");
+    if (kind == PEAKS_OR_TAGS)
+        return xm_fail(err,
+                       "%s: its single bases may be promoters or CTSS; give it after --promoters "
+                       "or --ctss",
+                       file);
+    if (kind == TAGS)
+        return call_peaks(opt, in, set, err);
+    return kind == ANNOTATION ? xm_annotation_from(in->text, &set->annotation, err)
+                              : xm_promoters_from(in, &set->peaks, err);
+}
+
+static int read_operands(const options *opt, promoterome *set, xm_error *err)
+{
+    size_t operands = opt->arguments.inputs.count;
+    if (operands > 1 && opt->promoters)
+        xm_cli_usage_error("several FILEs are CTSS, and --promoters gives peaks too; choose one");
+    if (opt->ctss || operands > 1)
+        return call_peaks(opt, NULL, set, err);
+    if (operands == 0 && (opt->promoters || opt->annotation))
+        return 0;
+    xm_records in;
+    int status = xm_bed_open(&in, opt->arguments.input, err);
+    if (status == 0)
+        status = read_operand(opt, &in, set, err);
+    xm_records_close(&in);
+    return status;
+}
+
+static void adopt_peaks(promoterome *set)
+{
+    const xm_labels *labels = &set->peaks.labels;
+    size_t gene = xm_labels_find_field(labels, "gene");
+    size_t cpg = xm_labels_find_field(labels, "cpg");
+    set->count = labels->names.count;
+    set->promoter = xm_resize(NULL, set->count, sizeof *set->promoter);
+    for (size_t i = 0; i < set->count; i++) {
+        promoter *peak = &set->promoter[i];
+        *peak = promoter_at(set->peaks.interval[i], set->peaks.score[i]);
+        peak->name = labels->names.name[i];
+        peak->gene[SYMBOL] = xm_labels_get(labels, i, gene);
+        peak->cpg = xm_labels_get(labels, i, cpg);
+    }
+    xm_note("read %zu promoters from %s", set->count, set->peaks.file);
+}
+
+int read_sources(const options *opt, promoterome *set, xm_error *err)
+{
+    if (read_operands(opt, set, err) < 0 ||
+        (opt->promoters && xm_promoters_read(opt->promoters, &set->peaks, err) < 0) ||
+        (opt->annotation && xm_annotation_read(opt->annotation, &set->annotation, err) < 0))
+        return -1;
+    if (set->peaks.labels.names.count > 0)
+        adopt_peaks(set);
+    if (set->annotation.count > 0)
+        xm_note("read %zu transcripts from %s", set->annotation.count, set->annotation.file);
+    else if (opt->merge || opt->transcripts)
+        return xm_fail(err, "%s: holds no transcripts, which --%s needs; add --annotation",
+                       set->peaks.file, opt->merge ? "merge" : "transcripts");
+    return 0;
+}
+
+void name_promoters(promoterome *set)
+{
+    xm_buffer *names = &set->made_names;
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->promoter[i].name)
+            continue;
+        xm_interval place = set->promoter[i].interval;
+        xm_buffer_string(names, set->peaks.chromosomes.names.name[place.chromosome]);
+        xm_buffer_char(names, ':');
+        xm_buffer_integer(names, place.start);
+        xm_buffer_char(names, '-');
+        xm_buffer_integer(names, place.end);
+        xm_buffer_bytes(names, (char[]){':', place.strand, '\0'}, 3);
+    }
+    const char *next = names->data;
+    for (size_t i = 0; i < set->count; i++) {
+        if (!set->promoter[i].name) {
+            set->promoter[i].name = next;
+            next += strlen(next) + 1;
+        }
+    }
+}

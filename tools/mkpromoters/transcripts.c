@@ -1,0 +1,169 @@
+/* Relating promoters to the transcripts' 5' ends. */
+#include "libcommon/cli/note.h"
+#include "model/promoters/cluster.h"
+#include "tools/mkpromoters/mkpromoters.h"
+
+enum { ENOUGH_TO_JUDGE = 100 };
+
+/* Peaks from another genome build lie near a few percent of the 5' ends, by chance. */
+static const double CHANCE_SHARE = 0.1;
+
+int place_transcripts(promoterome *set, xm_error *err)
+{
+    const xm_annotation *annotation = &set->annotation;
+    const xm_names *own = &annotation->chromosomes.names;
+    xm_chromosomes *all = &set->peaks.chromosomes;
+    bool shared = set->count == 0;
+    for (size_t i = 0; i < own->count && !shared; i++)
+        shared = xm_chromosomes_find(all, own->name[i]) != XM_NONE;
+    if (!shared) {
+        xm_names_mismatch("chromosome", annotation->file, own, set->peaks.file, &all->names, err);
+        return -1;
+    }
+    set->ends = xm_five_primes_make(annotation, all);
+    size_t unstranded = 0;
+    for (size_t i = 0; i < annotation->count; i++)
+        unstranded += set->ends.base[i].strand == '.';
+    if (unstranded > 0)
+        xm_note("left out %zu transcripts that have no strand", unstranded);
+    return 0;
+}
+
+static bool is_coding(const xm_transcript *transcript)
+{
+    return strcmp(transcript->type, "protein_coding") == 0;
+}
+
+static void take_gene(promoter *own, const xm_transcript *transcript)
+{
+    own->gene[SYMBOL] = symbol_of(transcript);
+    own->gene[ENTREZ] = transcript->entrez;
+    own->gene[GENE_ID] = transcript->gene;
+    own->gene[GENE_TYPE] = transcript->type;
+}
+
+/* A cluster's gene is a protein-coding one if it can be, and then that with the most transcripts
+ * there.
+ * `first` and `next` chain each cluster's transcripts, counted from 1. */
+static void elect_genes(promoterome *set)
+{
+    const xm_annotation *annotation = &set->annotation;
+    size_t *first = xm_alloc(set->count, sizeof *first);
+    size_t *next = xm_alloc(annotation->count, sizeof *next);
+    size_t *gene = xm_alloc(annotation->count, sizeof *gene);
+    size_t *votes = xm_alloc(annotation->count, sizeof *votes);
+    xm_names genes = {0};
+    for (size_t i = annotation->count; i-- > 0;) {
+        if (set->owner[i] == XM_NONE)
+            continue;
+        gene[i] = xm_names_add(&genes, annotation->transcript[i].gene);
+        next[i] = first[set->owner[i]];
+        first[set->owner[i]] = i + 1;
+    }
+    for (size_t own = 0; own < set->count; own++) {
+        for (size_t i = first[own]; i; i = next[i - 1])
+            votes[gene[i - 1]]++;
+        size_t most = 0;
+        for (size_t i = first[own]; i; i = next[i - 1]) {
+            const xm_transcript *transcript = &annotation->transcript[i - 1];
+            size_t claim = votes[gene[i - 1]] + (is_coding(transcript) ? annotation->count : 0);
+            if (claim > most)
+                take_gene(&set->promoter[own], transcript);
+            most = XM_MAX(most, claim);
+        }
+        for (size_t i = first[own]; i; i = next[i - 1])
+            votes[gene[i - 1]] = 0;
+    }
+    xm_names_free(&genes);
+    free(votes);
+    free(gene);
+    free(next);
+    free(first);
+}
+
+/* `cluster` lists the peaks, then the transcripts. A cluster keeps its peak's name and score. */
+static void make_clusters(promoterome *set, const size_t *cluster, size_t clusters)
+{
+    size_t peaks = set->count;
+    size_t transcripts = set->annotation.count;
+    size_t *place = xm_alloc(clusters, sizeof *place);
+    for (size_t i = 0; i < transcripts; i++)
+        place[cluster[peaks + i]] = set->ends.base[i].strand != '.';
+    set->count = 0;
+    for (size_t i = 0; i < clusters; i++)
+        place[i] = place[i] ? set->count++ : XM_NONE;
+
+    promoter *made = xm_alloc(set->count, sizeof *made);
+    for (size_t i = 0; i < peaks; i++) {
+        if (place[cluster[i]] != XM_NONE)
+            made[place[cluster[i]]] = set->promoter[i];
+    }
+    set->owner = xm_alloc(transcripts, sizeof *set->owner);
+    for (size_t i = 0; i < transcripts; i++) {
+        set->owner[i] = place[cluster[peaks + i]];
+        if (set->owner[i] == XM_NONE)
+            continue;
+        promoter *own = &made[set->owner[i]];
+        xm_interval base = set->ends.base[i];
+        if (!own->interval.strand)
+            *own = promoter_at(base, 0);
+        own->interval.start = XM_MIN(own->interval.start, base.start);
+        own->interval.end = XM_MAX(own->interval.end, base.end);
+        own->score += peaks == 0;
+    }
+    free(set->promoter);
+    set->promoter = made;
+    free(place);
+}
+
+void cluster_five_primes(const options *opt, promoterome *set)
+{
+    size_t peaks = set->count;
+    size_t count = peaks + set->annotation.count;
+    xm_interval *items = xm_alloc(count, sizeof *items);
+    for (size_t i = 0; i < count; i++)
+        items[i] = i < peaks ? set->promoter[i].interval : set->ends.base[i - peaks];
+    size_t clusters;
+    size_t *cluster = xm_cluster_intervals(items, count, peaks, opt->cluster_gap, &clusters);
+    free(items);
+    make_clusters(set, cluster, clusters);
+    free(cluster);
+    elect_genes(set);
+    xm_note("clustered the 5' ends into %zu promoters", set->count);
+    if (peaks > 0)
+        xm_note("dropped %zu clusters that have no transcript", clusters - set->count);
+}
+
+void annotate_with_nearest(const options *opt, promoterome *set)
+{
+    const xm_annotation *annotation = &set->annotation;
+    bool *is_reached = xm_alloc(annotation->count, sizeof *is_reached);
+    size_t reached = 0;
+    size_t annotated = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        int64_t best_rank = INT64_MAX;
+        size_t best = XM_NONE;
+        xm_neighbours near =
+            xm_neighbours_find(&set->ends, set->promoter[i].interval, opt->max_distance);
+        while (xm_neighbours_next(&near)) {
+            int64_t rank = 2 * near.distance + !is_coding(&annotation->transcript[near.transcript]);
+            if (rank < best_rank || (rank == best_rank && near.transcript < best)) {
+                best_rank = rank;
+                best = near.transcript;
+            }
+            reached += !is_reached[near.transcript];
+            is_reached[near.transcript] = true;
+        }
+        if (best != XM_NONE)
+            take_gene(&set->promoter[i], &annotation->transcript[best]);
+        annotated += best != XM_NONE;
+    }
+    free(is_reached);
+    xm_note("%zu of %zu promoters have a 5' end within %lld bp", annotated, set->count,
+            (long long)opt->max_distance);
+    if (XM_MIN(set->count, annotation->count) >= ENOUGH_TO_JUDGE &&
+        (double)annotated < CHANCE_SHARE * (double)set->count &&
+        (double)reached < CHANCE_SHARE * (double)annotation->count)
+        xm_warn("few promoters of %s lie near a 5' end of %s; are the genome builds the same?",
+                set->peaks.file, annotation->file);
+}
