@@ -3,8 +3,7 @@
 
 #include "libcommon/cli/cli.h"
 #include "libcommon/cli/note.h"
-#include "libcommon/table/sheet.h"
-#include "libcommon/table/table.h"
+#include "libcommon/table/inputs.h"
 #include "model/expression/cpm.h"
 #include "model/expression/quantile.h"
 #include "model/expression/tmm.h"
@@ -14,7 +13,8 @@ static const char *const normalisations[] = {"tmm", "quantile", "none", NULL};
 
 typedef struct {
     xm_arguments arguments;
-    const char *samples, *group, *factors;
+    xm_input_options input;
+    const char *group, *factors;
     xm_count_filter filter;
     xm_tmm_trim trim;
     int normalise;
@@ -47,28 +47,15 @@ static size_t smallest_group(const xm_sheet *sheet)
     return smallest;
 }
 
-static int compare_indices(const void *a, const void *b)
+static int read_counts(const options *opt, experiment *data, xm_error *err)
 {
-    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
-}
-
-static int choose_samples(const options *opt, experiment *data, xm_error *err)
-{
-    xm_table *table = &data->table;
-    data->smallest_group = table->columns.count;
-    if (!opt->samples)
-        return 0;
-    xm_sheet sheet;
-    if (xm_sheet_read(opt->samples, opt->group, &sheet, err) < 0)
-        return -1;
-    size_t *columns = xm_sheet_join(&sheet, &table->columns, table->file, err);
-    int status = columns ? 0 : -1;
-    if (columns) {
-        qsort(columns, sheet.samples.names.count, sizeof *columns, compare_indices);
-        xm_table_select_columns(table, columns, sheet.samples.names.count);
-        data->smallest_group = smallest_group(&sheet);
-    }
-    free(columns);
+    xm_sheet sheet = {0};
+    xm_sheet *given = opt->input.samples ? &sheet : NULL;
+    int status = given ? xm_sheet_read(opt->input.samples, opt->group, given, err) : 0;
+    if (status == 0)
+        status = xm_inputs_read(&opt->input, &opt->arguments, given, &data->table, err);
+    if (status == 0)
+        data->smallest_group = given ? smallest_group(given) : data->table.columns.count;
     xm_sheet_free(&sheet);
     return status;
 }
@@ -165,10 +152,8 @@ static int write_factors(const char *path, const experiment *data, xm_error *err
 static int convert(const options *opt, experiment *data, xm_error *err)
 {
     xm_table *table = &data->table;
-    if (xm_table_read(opt->arguments.input, table, err) < 0 || choose_samples(opt, data, err) < 0 ||
-        check_counts(opt, table, err) < 0)
+    if (read_counts(opt, data, err) < 0 || check_counts(opt, table, err) < 0)
         return -1;
-    xm_note("read %zu rows in %zu samples", table->rows.count, table->columns.count);
 
     data->total = xm_column_sums(signal_of(table));
     if (check_sizes(table, data->total, "any row", err) < 0 ||
@@ -200,12 +185,14 @@ static int run(const options *opt, xm_error *err)
 int main(int argc, char **argv)
 {
     options opt = {
+        .input = XM_INPUT_DEFAULTS,
         .filter = {.min_count = 10, .min_total_count = 15, .large_n = 10, .min_prop = 0.7},
         .trim = {.ratios = 0.3, .abundance = 0.05},
         .pseudocount = 1};
     const xm_option table[] = {
         {.help = "Input:"},
-        XM_SHEET_OPTIONS(&opt.samples, &opt.group),
+        XM_SHEET_OPTIONS(&opt.input.samples, &opt.group),
+        XM_INPUT_OPTIONS(&opt.input),
         {"force", NULL, "Take the values as counts even if they look like logs",
          .flag = &opt.force},
         {.help = "Filter, as edgeR's filterByExpr:"},
@@ -235,14 +222,17 @@ int main(int argc, char **argv)
         {0},
     };
     const xm_command command = {
-        .operands = "[COUNTS]",
-        .summary = "Turn counts into filtered, TMM-normalised log2(CPM + 1), as edgeR does.",
+        .operands = "[COUNTS...]",
+        .summary = "Turn counts into filtered, TMM-normalised log2(CPM + 1), as edgeR does.\n\n"
+                   "COUNTS are tables, or the files of FANTOM5, featureCounts, HTSeq, STAR, "
+                   "salmon, kallisto, RSEM, GEO or 10x. Several are joined by row name.",
         .example = "cage2cpm counts.tsv --samples samples.tsv -o expression.tsv",
-        .max_inputs = 1,
+        .max_inputs = SIZE_MAX,
         .options = table,
     };
     opt.arguments = xm_cli_parse(&command, argc, argv);
-    if (opt.group && !opt.samples)
+    xm_inputs_check(&opt.input, &opt.arguments);
+    if (opt.group && !opt.input.samples)
         xm_cli_usage_error("--group names columns of a sample sheet; give one with --samples");
     xm_error err;
     return xm_cli_finish(run(&opt, &err), &err);

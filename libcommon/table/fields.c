@@ -63,6 +63,7 @@ bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect)
     }
     bool balanced = true;
     fields->count = fields->filled = 0;
+    fields->opens_quoted = *line == '"';
     for (size_t column = 0; line; column++) {
         char *field = cut_field(&line, dialect->separator, &balanced);
         if (column < dialect->indent && *field == '\0')
@@ -93,9 +94,16 @@ size_t xm_fields_find(const xm_fields *fields, const char *names)
     return XM_NONE;
 }
 
+bool xm_field_is_one_of(const char *text, const char *names)
+{
+    char *field = (char *)text;
+    return xm_fields_find(&(xm_fields){.field = &field, .count = 1}, names) == 0;
+}
+
 bool xm_fields_are_void(const xm_fields *fields)
 {
-    return fields->filled == 0 || *xm_field(fields, 0) == '#';
+    return fields->filled == 0 ||
+           (*xm_field(fields, 0) == '#' && !(fields->opens_quoted && fields->filled > 1));
 }
 
 /* True for 1,234 and 12,345,678.9, where `mark` is the comma. */
@@ -154,6 +162,40 @@ const char *xm_field_number(const char *text, const xm_dialect *dialect, double 
     }
     return parse_marked(text, grouping, value) ? NULL
                                                : "is not a finite number; correct it or write NA";
+}
+
+bool xm_field_is_number(const char *text)
+{
+    static const xm_dialect lenient = {.decimal_comma = true};
+    double value;
+    return xm_number_parse(text, &value) || strcasecmp(text + (*text == '-'), "Inf") == 0 ||
+           (!xm_field_number(text, &lenient, &value) && !isnan(value));
+}
+
+bool xm_field_is_blank_name(const char *text)
+{
+    static const char *const spellings[] = {"",     "NA",   "N/A", "#N/A", "NaN",
+                                            "NULL", "null", "-",   "---"};
+    for (size_t i = 0; i < XM_COUNT(spellings); i++) {
+        if (*text == *spellings[i] && strcmp(text, spellings[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+void xm_field_print(xm_buffer *out, const char *text)
+{
+    bool quoted = *text == '"' || *text == '#';
+    if (!quoted && !strpbrk(text, "\t\n\r")) {
+        xm_buffer_string(out, text);
+        return;
+    }
+    xm_buffer_bytes(out, "\"", quoted);
+    for (; *text; text++) {
+        xm_buffer_char(out, (char)(strchr("\t\n\r", *text) ? ' ' : *text));
+        xm_buffer_bytes(out, "\"", quoted && *text == '"');
+    }
+    xm_buffer_bytes(out, "\"", quoted);
 }
 
 void xm_fields_free(xm_fields *fields)

@@ -2,6 +2,7 @@
 #ifndef XM_FIELDS_H
 #define XM_FIELDS_H
 
+#include "libcommon/base/buffer.h"
 #include "libcommon/base/names.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     size_t count;
     size_t filled; /* how many are not empty */
     size_t capacity;
+    bool opens_quoted; /* the line starts with a quote */
 } xm_fields;
 
 /* Splits `line` in place. Quotes around a whole field and blanks at its ends are removed.
@@ -29,15 +31,29 @@ const char *xm_field(const xm_fields *fields, size_t index);
  * and a leading '#'; or XM_NONE. */
 size_t xm_fields_find(const xm_fields *fields, const char *names);
 
-/* True for an empty row or a '#' comment. */
+/* The same test for one text. */
+bool xm_field_is_one_of(const char *text, const char *names);
+
+/* True for an empty row or a '#' comment. A quoted "#name" with more fields after it is data. */
 bool xm_fields_are_void(const xm_fields *fields);
 
 /* Reads a number with a decimal point or comma, or with grouped thousands; a missing value gives
  * NaN. Returns NULL, or what is wrong, worded to follow "'TEXT' ". */
 const char *xm_field_number(const char *text, const xm_dialect *dialect, double *value);
 
+/* True for what xm_field_number() reads as a number in some dialect, and for Inf. */
+bool xm_field_is_number(const char *text);
+
+/* True for "", NA and the other ways in which tables say that a name is unknown. Unlike
+ * xm_is_missing() it minds letter case: na and nan are genes of the fly. */
+bool xm_field_is_blank_name(const char *text);
+
 /* True when `text` can only be a number with a decimal comma. */
 bool xm_field_has_decimal_comma(const char *text);
+
+/* Appends `text` as a TSV field that reads back the same: it is quoted if it starts with a quote or
+ * '#'. Tabs and line ends become blanks. */
+void xm_field_print(xm_buffer *out, const char *text);
 
 void xm_fields_free(xm_fields *fields);
 

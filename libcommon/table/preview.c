@@ -1,6 +1,5 @@
 #include "libcommon/table/preview.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "libcommon/base/memory.h"
@@ -143,19 +142,11 @@ xm_preview xm_preview_make(const char *text)
     return preview;
 }
 
-static bool is_number(const char *text)
-{
-    static const xm_dialect lenient = {.decimal_comma = true};
-    double value;
-    return xm_number_parse(text, &value) ||
-           (!xm_field_number(text, &lenient, &value) && !isnan(value));
-}
-
 static bool has_values(const xm_fields *fields)
 {
     size_t numbers = 0;
     for (size_t i = 1; i < fields->count; i++)
-        numbers += is_number(fields->field[i]);
+        numbers += xm_field_is_number(fields->field[i]);
     return numbers > 0 && 2 * (numbers + 1) > fields->filled;
 }
 
@@ -174,6 +165,16 @@ static bool is_title(const xm_preview *preview, size_t index, size_t fullest)
            index + 2 < preview->count && has_values(&preview->row[index + 2].fields);
 }
 
+/* Below a row that is as full, a lone hint may be a value: the type "sample" beside "control". */
+static bool is_hinted(const xm_fields *fields, const char *hints, size_t fullest_above)
+{
+    size_t hits = 0;
+    for (size_t i = 0; i < fields->count; i++)
+        hits += xm_field_is_one_of(fields->field[i], hints);
+    return hits > 1 || (hits == 1 && (fields->filled > fullest_above ||
+                                      xm_field_is_one_of(fields->field[0], hints)));
+}
+
 const xm_preview_row *xm_preview_header(const xm_preview *preview, const char *hints)
 {
     if (preview->count == 0)
@@ -184,7 +185,7 @@ const xm_preview_row *xm_preview_header(const xm_preview *preview, const char *h
     size_t fullest = 0;
     for (size_t i = 0; i < preview->count; i++) {
         const xm_fields *fields = &preview->row[i].fields;
-        if (hints && i < MAX_TITLES && xm_fields_find(fields, hints) != XM_NONE &&
+        if (hints && i < MAX_TITLES && is_hinted(fields, hints, fullest) &&
             (fields->filled > 1 || preview->width <= 2))
             return &preview->row[i];
         fullest = XM_MAX(fullest, fields->filled);
@@ -198,6 +199,15 @@ const xm_preview_row *xm_preview_header(const xm_preview *preview, const char *h
     return &preview->row[index];
 }
 
+const xm_preview_row *xm_preview_row_after(const xm_preview *preview, size_t line)
+{
+    for (size_t i = 0; i < preview->count; i++) {
+        if (preview->row[i].line > line)
+            return &preview->row[i];
+    }
+    return NULL;
+}
+
 xm_column_kinds xm_preview_kinds(const xm_preview *preview, size_t line, size_t column)
 {
     xm_column_kinds kinds = {0};
@@ -205,7 +215,7 @@ xm_column_kinds xm_preview_kinds(const xm_preview *preview, size_t line, size_t 
         const char *text = xm_field(&preview->row[i].fields, column);
         if (preview->row[i].line <= line)
             continue;
-        if (is_number(text))
+        if (xm_field_is_number(text))
             kinds.numbers++;
         else if (!xm_is_missing(text))
             kinds.texts++;

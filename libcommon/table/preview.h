@@ -26,6 +26,9 @@ xm_preview xm_preview_make(const char *text);
  * NULL when there are no rows. */
 const xm_preview_row *xm_preview_header(const xm_preview *preview, const char *hints);
 
+/* The first row below `line`, or NULL. */
+const xm_preview_row *xm_preview_row_after(const xm_preview *preview, size_t line);
+
 /* Of the values in `column` on the lines after `line`, how many are numbers and how many are other
  * text. Missing values are neither. */
 typedef struct {

@@ -1,5 +1,7 @@
 #include "libcommon/table/records.h"
 
+#include "libcommon/base/number.h"
+
 enum { PREVIEW_LINES = 4000, MAX_LINES_IN_FIELD = 100 };
 
 int xm_records_from(xm_records *in, xm_text *text, xm_error *err)
@@ -58,6 +60,42 @@ int xm_records_header(xm_records *in, const char *hints, xm_error *err)
     return 0;
 }
 
+bool xm_records_start_with_row_numbers(const xm_records *in)
+{
+    xm_column_kinds first = xm_preview_kinds(&in->preview, in->header_line, 0);
+    xm_column_kinds second = xm_preview_kinds(&in->preview, in->header_line, 1);
+    if (*xm_field(&in->header, 0) != '\0' || first.texts > 0 || first.numbers == 0)
+        return false;
+    /* Before a column of numbers, they may be Entrez IDs. */
+    const xm_preview *preview = &in->preview;
+    double last;
+    bool dense = xm_number_parse(preview->row[preview->count - 1].fields.field[0], &last) &&
+                 last <= (double)first.numbers;
+    return second.texts > second.numbers ||
+           (dense && xm_field_is_one_of(xm_field(&in->header, 1),
+                                        "id|gene|geneid|gene_id|entrez|entrezid|entrez_id"));
+}
+
+int xm_records_column(const xm_records *in, const char *option, const char *name, size_t *column,
+                      xm_error *err)
+{
+    int64_t number;
+    *column = xm_fields_find(&in->header, name);
+    if (*column == XM_NONE && xm_integer_parse(name, &number) && number >= 1 &&
+        (size_t)number <= in->header.count)
+        *column = (size_t)number - 1;
+    if (*column != XM_NONE)
+        return 0;
+    xm_names columns = {0};
+    for (size_t i = 0; i < in->header.count; i++)
+        xm_names_add(&columns, in->header.field[i]);
+    xm_error_set(err, xm_text_name(in->text), in->preview_offset + in->header_line,
+                 "%s names '%s', which is not among the columns %s", option, name,
+                 xm_names_examples(&columns).text);
+    xm_names_free(&columns);
+    return -1;
+}
+
 /* Splits a line that holds quotes, adding lines for as long as one stays open. */
 static int split_quoted(xm_records *in, char *line, xm_error *err)
 {
@@ -85,6 +123,10 @@ int xm_records_next(xm_records *in, xm_error *err)
     char *line;
     int more;
     while ((more = xm_text_line(in->text, &line, err)) > 0) {
+        if (*line == '#' && in->commented) {
+            xm_fields_split(&in->row, line, &in->preview.dialect);
+            xm_names_add(in->commented, xm_field(&in->row, 0));
+        }
         if (*line == '#' || (xm_text_line_number(in->text) == 1 && strncmp(line, "sep=", 4) == 0))
             continue;
         if (!strchr(line, '"'))
@@ -95,6 +137,18 @@ int xm_records_next(xm_records *in, xm_error *err)
             return 1;
     }
     return more;
+}
+
+int xm_records_check_width(const xm_records *in, xm_error *err)
+{
+    for (size_t field = in->header.count; field < in->row.count; field++) {
+        if (*in->row.field[field])
+            return xm_records_fail(in, err,
+                                   "%zu fields where the header has %zu; check the separators, and "
+                                   "quote text that holds one",
+                                   in->row.count, in->header.count);
+    }
+    return 0;
 }
 
 int xm_records_number(const xm_records *in, size_t column, double *value, xm_error *err)

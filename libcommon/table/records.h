@@ -15,6 +15,7 @@ typedef struct {
     xm_fields header;      /* after xm_records_header() */
     size_t header_line;    /* in the preview's count */
     xm_fields row;         /* after xm_records_next() */
+    xm_names *commented;   /* if set, collects the first field of each '#' line */
     char *header_storage;
     xm_buffer joined;
 } xm_records;
@@ -28,8 +29,18 @@ XM_MUST_CHECK int xm_records_from(xm_records *in, xm_text *text, xm_error *err);
  * field short, as R writes it, gets an empty first field. Skip this for a file with no header. */
 XM_MUST_CHECK int xm_records_header(xm_records *in, const char *hints, xm_error *err);
 
+/* True when the first column has no header and numbers the rows, as R and pandas write it. */
+bool xm_records_start_with_row_numbers(const xm_records *in);
+
+/* The header's column that the user named with `option`: by name, or else by number from 1. */
+XM_MUST_CHECK int xm_records_column(const xm_records *in, const char *option, const char *name,
+                                    size_t *column, xm_error *err);
+
 /* Reads the next row into `row`. Returns 1, 0 or -1. A quoted field may span lines. */
 XM_MUST_CHECK int xm_records_next(xm_records *in, xm_error *err);
+
+/* Fails when the current row has text beyond the header's last column. */
+XM_MUST_CHECK int xm_records_check_width(const xm_records *in, xm_error *err);
 
 /* The current row's value in `column`; NaN when it is missing. */
 XM_MUST_CHECK int xm_records_number(const xm_records *in, size_t column, double *value,

@@ -6,10 +6,12 @@
 
 /* A zeroed value is empty and may be freed. */
 typedef struct {
-    char *file;        /* for messages; NULL unless it was read */
-    xm_labels samples; /* the fields are the sheet's other columns, as written */
-    xm_names groups;   /* in order of first appearance */
-    size_t *group;     /* per sample, an index into `groups` */
+    char *file;         /* for messages; NULL unless it was read */
+    xm_labels samples;  /* the fields are the sheet's other columns, as written */
+    xm_names groups;    /* in order of first appearance */
+    size_t *group;      /* per sample, an index into `groups` */
+    char *key;          /* the header of the samples' column; NULL unless it was read */
+    xm_names commented; /* the first field of each '#' line */
 } xm_sheet;
 
 /* `group_columns` is the value of --group: "COL[,COL]", whose values are joined by '_', or NULL.
@@ -19,6 +21,19 @@ XM_MUST_CHECK int xm_sheet_read(const char *path, const char *group_columns, xm_
 
 /* The same for a tool that needs no groups: each sample is its own. */
 XM_MUST_CHECK int xm_sheet_read_ungrouped(const char *path, xm_sheet *out, xm_error *err);
+
+/* A sheet of other things than samples. Rows without a group are left out. */
+typedef struct {
+    const char *items;  /* the names that its column of items may have: "barcode|cell" */
+    const char *group;  /* the default column of groups */
+    const char *option; /* which names others */
+} xm_sheet_kind;
+XM_MUST_CHECK int xm_sheet_read_kind(const char *path, const xm_sheet_kind *kind,
+                                     const char *group_columns, xm_sheet *out, xm_error *err);
+
+/* The file that a sample's `column` names. A relative path is looked for beside the sheet, and then
+ * in the working folder. The caller frees it; NULL when there is no such column or value. */
+char *xm_sheet_path(const xm_sheet *sheet, size_t sample, const char *column, xm_error *err);
 
 /* A sheet in which each of `samples` is its own group. */
 xm_sheet xm_sheet_of_names(const xm_names *samples);
@@ -31,7 +46,8 @@ void xm_sheet_select(xm_sheet *sheet, const size_t *picks, size_t count);
 
 /* Joins the sheet to the `columns` of `file`: drops the samples that the file lacks, and reports
  * what either side loses. Returns each remaining sample's column, which the caller frees; or NULL
- * when nothing matches. */
+ * when nothing matches. If no name is equal, a sample also matches the one alignment file or
+ * FANTOM5 library that it is a part of: "s1" finds "bam/s1.sorted.bam". */
 size_t *xm_sheet_join(xm_sheet *sheet, const xm_names *columns, const char *file, xm_error *err);
 
 /* The index of the group called `name`; or XM_NONE, with an error that lists the groups. */

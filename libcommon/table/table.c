@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "libcommon/base/cpu.h"
 #include "libcommon/base/number.h"
 #include "libcommon/io/output.h"
 
@@ -11,7 +12,7 @@ static void print_row(const void *context, size_t row, xm_buffer *text)
 {
     const xm_table *table = context;
     const double *values = xm_table_row(table, row);
-    xm_buffer_string(text, table->rows.name[row]);
+    xm_field_print(text, table->rows.name[row]);
     char *at = xm_buffer_room(text, table->columns.count * (XM_NUMBER_BYTES + 1) + 1);
     for (size_t column = 0; column < table->columns.count; column++) {
         *at++ = '\t';
@@ -27,9 +28,11 @@ int xm_table_write(const char *path, const xm_table *table, xm_error *err)
     if (!out)
         return -1;
     xm_buffer *header = xm_output_buffer(out);
-    xm_buffer_string(header, table->key ? table->key : "name");
-    for (size_t column = 0; column < table->columns.count; column++)
-        xm_buffer_printf(header, "\t%s", table->columns.name[column]);
+    xm_field_print(header, table->key ? table->key : "name");
+    for (size_t column = 0; column < table->columns.count; column++) {
+        xm_buffer_char(header, '\t');
+        xm_field_print(header, table->columns.name[column]);
+    }
     xm_buffer_char(header, '\n');
     xm_output_items(out, table->rows.count, VALUES_PER_BATCH / (table->columns.count + 4),
                     print_row, table);
@@ -50,8 +53,10 @@ static void *gather(void *items, size_t size, const size_t *picks, size_t count)
     for (size_t i = 1; i < count; i++)
         rising = rising && picks[i - 1] < picks[i];
     char *kept = rising ? items : xm_resize(NULL, count, size);
-    for (size_t i = 0; i < count; i++)
-        memmove(kept + i * size, (char *)items + picks[i] * size, size);
+    for (size_t i = 0; i < count; i++) {
+        if (!rising || picks[i] != i)
+            memcpy(kept + i * size, (char *)items + picks[i] * size, size);
+    }
     if (!rising)
         free(items);
     return kept;
@@ -83,20 +88,36 @@ void xm_table_select_columns(xm_table *table, const size_t *picks, size_t count)
     keep_names(&table->columns, picks, count);
 }
 
+typedef struct {
+    bool negative, fractional, past_logs, reaches_counts;
+} value_census;
+
+XM_VECTORISED(take_census, (const double *values, size_t count, value_census *census),
+              (values, count, census))
+{
+    int64_t negative = 0;
+    int64_t fractional = 0;
+    int64_t past_logs = 0;
+    int64_t reaches_counts = 0;
+    for (size_t i = 0; i < count; i++) {
+        double size = fabs(values[i]);
+        negative += values[i] < 0;
+        /* Adding 2^52 rounds to a whole number. */
+        fractional += (size < 0x1p52) & (size + 0x1p52 - 0x1p52 != size);
+        past_logs += values[i] >= LARGEST_LOG;
+        reaches_counts += values[i] >= LEAST_TOP_COUNT;
+    }
+    *census = (value_census){negative > 0, fractional > 0, past_logs > 0, reaches_counts > 0};
+}
+
 xm_value_scale xm_table_scale(const xm_table *table)
 {
-    bool negative = false;
-    bool whole = true;
-    double largest = 0;
-    for (size_t i = 0; i < table->rows.count * table->columns.count; i++) {
-        double value = table->values[i];
-        negative |= value < 0;
-        whole &= !(fabs(value) < 0x1p53) || value == (double)(int64_t)value;
-        largest = value > largest ? value : largest;
-    }
-    if (!negative && largest >= LEAST_TOP_COUNT)
-        return whole ? XM_VALUES_WHOLE_COUNTS : XM_VALUES_FRACTIONAL_COUNTS;
-    return !whole && (negative || largest < LARGEST_LOG) ? XM_VALUES_LOGS : XM_VALUES_UNCLEAR;
+    value_census seen;
+    take_census(table->values, table->rows.count * table->columns.count, &seen);
+    if (!seen.negative && (seen.reaches_counts || table->origin == XM_ORIGIN_COUNTS))
+        return seen.fractional ? XM_VALUES_FRACTIONAL_COUNTS : XM_VALUES_WHOLE_COUNTS;
+    return seen.fractional && (seen.negative || !seen.past_logs) ? XM_VALUES_LOGS
+                                                                 : XM_VALUES_UNCLEAR;
 }
 
 void xm_table_free(xm_table *table)

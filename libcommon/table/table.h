@@ -5,6 +5,9 @@
 #include "libcommon/base/names.h"
 #include "libcommon/table/records.h"
 
+/* What a file's layout says about its values. */
+typedef enum { XM_ORIGIN_UNKNOWN, XM_ORIGIN_COUNTS, XM_ORIGIN_ARRAYS } xm_value_origin;
+
 /* A zeroed value is empty and may be freed. Like every dense matrix in xmara, it is row-major. */
 typedef struct {
     char *file; /* for messages; NULL unless it was read */
@@ -13,6 +16,7 @@ typedef struct {
     xm_names columns;
     double *values; /* values[row * columns.count + column]; NaN is missing */
     size_t *line;   /* each row's line in `file`; may be NULL */
+    xm_value_origin origin;
 } xm_table;
 
 static inline double *xm_table_row(const xm_table *table, size_t row)
@@ -20,10 +24,12 @@ static inline double *xm_table_row(const xm_table *table, size_t row)
     return table->values + row * table->columns.count;
 }
 
-/* Columns of text (annotation) are left out, with a note. Repeated names and a table without values
- * are errors. On failure *out is untouched. */
+/* Reads counts or expression: a plain table, or that of GEO, FANTOM5, featureCounts, HTSeq, STAR,
+ * salmon, kallisto or RSEM. Annotation columns and summary rows are left out, with a note. Repeated
+ * names and a table without values are errors. On failure *out is untouched. */
 XM_MUST_CHECK int xm_table_read(const char *path, xm_table *out, xm_error *err);
-/* The same from an open file whose header has not been read. */
+/* Reads any other numbers from an open file whose header has not been read. Only columns of text
+ * are left out. */
 XM_MUST_CHECK int xm_table_read_records(xm_records *in, xm_table *out, xm_error *err);
 
 XM_MUST_CHECK int xm_table_write(const char *path, const xm_table *table, xm_error *err);
@@ -33,7 +39,7 @@ void xm_table_select_rows(xm_table *table, const size_t *picks, size_t count);
 void xm_table_select_columns(xm_table *table, const size_t *picks, size_t count);
 
 /* What the values look like. Counts are non-negative and reach at least 100; logs have fractions,
- * and are negative somewhere or stay below 30. */
+ * and are negative somewhere or stay below 30, unless a quantifier wrote them. */
 typedef enum {
     XM_VALUES_WHOLE_COUNTS,
     XM_VALUES_FRACTIONAL_COUNTS, /* estimated counts, or unlogged TPM */

@@ -1,0 +1,25 @@
+/* The rows below a table's header, parsed on all threads. */
+#ifndef XM_BODY_H
+#define XM_BODY_H
+
+#include "libcommon/table/layout.h"
+
+/* A zeroed value may be freed. */
+typedef struct {
+    xm_names names;    /* distinct */
+    xm_row_link *link; /* per row read: its name */
+    double *values;    /* per row read, as in an xm_table */
+    size_t *line;
+    size_t count;
+    xm_names summaries; /* rows left out: see xm_is_summary_row() */
+    size_t unnamed;     /* rows left out for lack of the requested key */
+    bool closed;        /* by GEO's end marker */
+} xm_body;
+
+/* With a `request` of NULL, no row is left out. */
+XM_MUST_CHECK int xm_body_read(const xm_records *in, const xm_layout *layout,
+                               const xm_table_request *request, xm_body *body, xm_error *err);
+
+void xm_body_free(xm_body *body);
+
+#endif

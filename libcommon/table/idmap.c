@@ -1,0 +1,324 @@
+#include "libcommon/table/idmap.h"
+
+#include <ctype.h>
+
+#include "libcommon/base/number.h"
+#include "libcommon/table/dates.h"
+#include "libcommon/table/geo.h"
+
+/* GEO's platform tables join several values with this. */
+static const char LIST_MARK[] = "///";
+
+/* An entry whose key has the stable ID of some rows. */
+typedef struct {
+    size_t row;    /* the row with exactly its key, or XM_NONE */
+    size_t target; /* offset in `texts` */
+    size_t next;   /* with the same stable ID, plus 1 */
+} entry;
+
+typedef struct {
+    const xm_idmap_options *options;
+    const xm_table *table;
+    xm_records in;
+    size_t width;
+    xm_buffer texts; /* every line's fields, each with its NUL */
+    xm_buffer id;
+    xm_names stable; /* of the table's rows */
+    size_t *group;   /* per row, an index into `stable` */
+    size_t from, to;
+} map_reader;
+
+static const char *stable_id(map_reader *reader, const char *name)
+{
+    reader->id.length = 0;
+    xm_buffer_string(&reader->id, name);
+    char *id = xm_buffer_text(&reader->id);
+    for (char *at = id; reader->options->ignore_case && *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    bool refseq = (id[0] == 'N' || id[0] == 'X') && isupper((unsigned char)id[1]) && id[2] == '_';
+    if (!refseq && strncmp(id, "ENS", 3) != 0)
+        return id;
+    char *number = id + 3 + strspn(id + 3, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    char *end = number + strspn(number, "0123456789");
+    /* GENCODE's lifted releases write ENSG00000223972.5_2. */
+    const char *rest = *end == '.' ? end + 1 + strspn(end + 1, "0123456789_") : end + (*end == '_');
+    if (end > number && (*rest == '\0' || *rest == '|' || strncmp(rest, "PAR_Y", 5) == 0) &&
+        (*end != '_' || *rest == 'P'))
+        *end = '\0';
+    return id;
+}
+
+static void keep_line(map_reader *reader, const xm_fields *fields)
+{
+    for (size_t column = 0; column < reader->width; column++) {
+        const char *text = xm_field(fields, column);
+        xm_buffer_bytes(&reader->texts, text, strlen(text) + 1);
+    }
+}
+
+/* The header is kept as a line too, since a dictionary may have none. */
+static int read_lines(map_reader *reader, xm_error *err)
+{
+    xm_records *in = &reader->in;
+    xm_geo geo = {0};
+    in->text = xm_text_open(reader->options->path, err);
+    int more = in->text ? xm_geo_skip_metadata(in->text, &geo, err) : -1;
+    bool open_table = geo.found;
+    xm_geo_free(&geo);
+    if (more < 0 || xm_records_from(in, in->text, err) < 0 || xm_records_header(in, NULL, err) < 0)
+        return -1;
+    reader->width = in->header.count;
+    if (in->header.count < 2)
+        return xm_records_fail(in, err, "expected at least two columns: an ID and its new name");
+    keep_line(reader, &in->header);
+    while ((more = xm_records_next(in, err)) > 0) {
+        if (xm_records_check_width(in, err) < 0)
+            return -1;
+        open_table &= !xm_geo_ends_table(xm_field(&in->row, 0));
+        keep_line(reader, &in->row);
+    }
+    if (more == 0 && open_table)
+        return xm_records_fail(in, err, "GEO's table has no end marker; download the file again");
+    return more;
+}
+
+/* Cuts the first item off a list such as "A /// B", into `item`. Returns NULL at the end. */
+static const char *next_item(const char **list, xm_buffer *item)
+{
+    const char *from = *list;
+    const char *mark = from ? strstr(from, LIST_MARK) : NULL;
+    *list = mark ? mark + strlen(LIST_MARK) + strspn(mark + strlen(LIST_MARK), " ") : NULL;
+    if (!mark)
+        return from;
+    while (mark > from && mark[-1] == ' ')
+        mark--;
+    item->length = 0;
+    xm_buffer_bytes(item, from, (size_t)(mark - from));
+    return xm_buffer_text(item);
+}
+
+static const char *next_text(const char *text)
+{
+    return text + strlen(text) + 1;
+}
+
+/* The column that holds most of the table's IDs; the first of equals. */
+static size_t best_matching_column(map_reader *reader, size_t first)
+{
+    size_t words = reader->stable.count / 64 + 1;
+    uint64_t *seen = xm_alloc(reader->width, words * sizeof *seen);
+    size_t *matches = xm_alloc(reader->width, sizeof *matches);
+    const char *end = reader->texts.data + reader->texts.length;
+    size_t column = 0;
+    for (const char *text = reader->texts.data; text < end; text = next_text(text)) {
+        size_t group = column == reader->to || xm_field_is_blank_name(text)
+                           ? XM_NONE
+                           : xm_names_find(&reader->stable, stable_id(reader, text));
+        if (group != XM_NONE) {
+            uint64_t *word = &seen[column * words + group / 64];
+            matches[column] += !(*word >> group % 64 & 1);
+            *word |= (uint64_t)1 << group % 64;
+        }
+        column = column + 1 == reader->width ? 0 : column + 1;
+    }
+    size_t best = first + (first == reader->to && first + 1 < reader->width);
+    for (column = best; column < reader->width; column++)
+        best = matches[column] > matches[best] ? column : best;
+    free(seen);
+    free(matches);
+    return best;
+}
+
+static int choose_target_column(map_reader *reader, size_t first, xm_error *err)
+{
+    const xm_fields *header = &reader->in.header;
+    xm_names others = {0};
+    size_t preferred = XM_NONE;
+    for (size_t column = first; column < reader->width; column++) {
+        const char *name = header->field[column];
+        if (column == reader->from || *name == '\0')
+            continue;
+        xm_names_add(&others, name);
+        reader->to = column;
+        if (xm_field_is_one_of(name, "promoter") ||
+            (preferred == XM_NONE &&
+             xm_field_is_one_of(name, "symbol|gene symbol|gene_symbol|gene name|gene_name|"
+                                      "hgnc_symbol|external_gene_name")))
+            preferred = column;
+    }
+    if (others.count != 1)
+        reader->to = preferred;
+    if (reader->to == XM_NONE)
+        xm_error_set(
+            err, xm_text_name(reader->in.text), 0,
+            "the table's names are in the column '%s'; choose the new ones among %s with --to",
+            header->field[reader->from], xm_names_examples(&others).text);
+    xm_names_free(&others);
+    return reader->to == XM_NONE ? -1 : 0;
+}
+
+static int choose_columns(map_reader *reader, xm_error *err)
+{
+    const xm_idmap_options *options = reader->options;
+    const xm_records *in = &reader->in;
+    size_t first = reader->width > 2 && xm_records_start_with_row_numbers(in);
+    reader->to = XM_NONE;
+    if ((options->to && xm_records_column(in, "--to", options->to, &reader->to, err) < 0) ||
+        (options->from && xm_records_column(in, "--from", options->from, &reader->from, err) < 0))
+        return -1;
+    if (!options->from)
+        reader->from = best_matching_column(reader, first);
+    return options->to ? 0 : choose_target_column(reader, first, err);
+}
+
+typedef struct {
+    entry *entry;
+    size_t count, capacity;
+    size_t *head, *tail; /* per group, an entry plus 1 */
+    xm_names examples;   /* of keys */
+} entry_index;
+
+static void add_entry(map_reader *reader, const char *key, const char *target, entry_index *index)
+{
+    enum { EXAMPLES = 10 };
+    if (xm_field_is_blank_name(key))
+        return;
+    size_t group = xm_names_find(&reader->stable, stable_id(reader, key));
+    if (group == XM_NONE) {
+        if (index->examples.count < EXAMPLES)
+            xm_names_add(&index->examples, key);
+        return;
+    }
+    XM_RESERVE(index->entry, index->capacity, index->count + 1);
+    index->entry[index->count++] = (entry){.row = xm_names_find(&reader->table->rows, key),
+                                           .target = (size_t)(target - reader->texts.data)};
+    *(index->tail[group] ? &index->entry[index->tail[group] - 1].next : &index->head[group]) =
+        index->count;
+    index->tail[group] = index->count;
+}
+
+static void index_entries(map_reader *reader, entry_index *index)
+{
+    index->head = xm_alloc(reader->stable.count, sizeof *index->head);
+    index->tail = xm_alloc(reader->stable.count, sizeof *index->tail);
+    xm_buffer item = {0};
+    const char *end = reader->texts.data + reader->texts.length;
+    for (const char *text = reader->texts.data; text < end;) {
+        const char *keys = NULL;
+        const char *target = NULL;
+        for (size_t column = 0; column < reader->width; column++, text = next_text(text)) {
+            keys = column == reader->from ? text : keys;
+            target = column == reader->to ? text : target;
+        }
+        for (const char *key; (key = next_item(&keys, &item));)
+            add_entry(reader, key, target, index);
+    }
+    xm_buffer_free(&item);
+}
+
+static bool has_own_entry(const entry_index *index, size_t group, size_t row)
+{
+    size_t at = index->head[group];
+    while (at && index->entry[at - 1].row != row)
+        at = index->entry[at - 1].next;
+    return at != 0;
+}
+
+static void list_targets(const map_reader *reader, const entry_index *index, xm_idmap *map)
+{
+    size_t rows = reader->table->rows.count;
+    size_t *last_row = NULL; /* per target, the last row that listed it */
+    size_t count = 0, capacity = 0, target_capacity = 0;
+    xm_buffer item = {0};
+    map->start = xm_alloc(rows + 1, sizeof *map->start);
+    for (size_t row = 0; row < rows; row++) {
+        bool own = has_own_entry(index, reader->group[row], row);
+        for (size_t at = index->head[reader->group[row]]; at; at = index->entry[at - 1].next) {
+            const entry *found = &index->entry[at - 1];
+            const char *list = own && found->row != row ? NULL : reader->texts.data + found->target;
+            for (const char *name; (name = next_item(&list, &item));) {
+                size_t known = map->targets.count;
+                size_t target =
+                    xm_field_is_blank_name(name) ? XM_NONE : xm_names_add(&map->targets, name);
+                XM_RESERVE(last_row, target_capacity, known + 1);
+                if (target == XM_NONE || (target < known && last_row[target] == row))
+                    continue;
+                last_row[target] = row;
+                XM_RESERVE(map->target, capacity, count + 1);
+                map->target[count++] = target;
+            }
+        }
+        map->start[row + 1] = count;
+    }
+    xm_buffer_free(&item);
+    free(last_row);
+}
+
+/* An ID is in the table or ends in digits; a column's name is not and seldom does. */
+static bool first_line_is_header(map_reader *reader)
+{
+    const char *key = reader->in.header.field[reader->from];
+    size_t length = strlen(key);
+    bool numbered = length >= 2 && xm_is_digit(key[length - 1]) &&
+                    (xm_is_digit(key[length - 2]) || key[length - 2] == '.');
+    return !numbered && xm_names_find(&reader->stable, stable_id(reader, key)) == XM_NONE;
+}
+
+static char *name_column(const map_reader *reader, size_t column, bool has_header)
+{
+    const char *name = reader->in.header.field[column];
+    name += strspn(name, "# ");
+    return has_header && *name ? xm_strdup(name) : xm_format("column %zu", column + 1);
+}
+
+static int match_rows(map_reader *reader, xm_idmap *map, xm_error *err)
+{
+    const xm_table *table = reader->table;
+    const char *file = xm_text_name(reader->in.text);
+    entry_index index = {0};
+    index_entries(reader, &index);
+    list_targets(reader, &index, map);
+    map->has_header = first_line_is_header(reader);
+    map->from = name_column(reader, reader->from, map->has_header);
+    map->to = name_column(reader, reader->to, map->has_header);
+    if (index.count == 0)
+        xm_names_mismatch("row name", table->file, &table->rows, file, &index.examples, err);
+    else if (map->targets.count == 0)
+        xm_error_set(err, file, 0, "'%s' is blank for every row of %s; choose another with --to",
+                     map->to, table->file);
+    xm_warn_of_dates(&map->targets, file);
+    free(index.entry);
+    free(index.head);
+    free(index.tail);
+    xm_names_free(&index.examples);
+    return map->targets.count ? 0 : -1;
+}
+
+int xm_idmap_read(const xm_idmap_options *options, const xm_table *table, xm_idmap *map,
+                  xm_error *err)
+{
+    map_reader reader = {.options = options,
+                         .table = table,
+                         .group = xm_alloc(table->rows.count, sizeof *reader.group)};
+    for (size_t row = 0; row < table->rows.count; row++)
+        reader.group[row] = xm_names_add(&reader.stable, stable_id(&reader, table->rows.name[row]));
+    int status = -1;
+    if (read_lines(&reader, err) == 0 && choose_columns(&reader, err) == 0)
+        status = match_rows(&reader, map, err);
+    xm_records_close(&reader.in);
+    xm_buffer_free(&reader.texts);
+    xm_buffer_free(&reader.id);
+    xm_names_free(&reader.stable);
+    free(reader.group);
+    return status;
+}
+
+void xm_idmap_free(xm_idmap *map)
+{
+    free(map->from);
+    free(map->to);
+    xm_names_free(&map->targets);
+    free(map->start);
+    free(map->target);
+    *map = (xm_idmap){0};
+}

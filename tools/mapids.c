@@ -1,0 +1,208 @@
+/* mapids: a table's rows, re-keyed by a dictionary. */
+#include <math.h>
+
+#include "libcommon/cli/note.h"
+#include "libcommon/table/idmap.h"
+#include "libcommon/table/inputs.h"
+
+enum { AMBIGUOUS_DROP, AMBIGUOUS_FIRST, AMBIGUOUS_ALL };
+static const char *const ambiguous_rules[] = {"drop", "first", "all", NULL};
+
+typedef struct {
+    xm_arguments arguments;
+    xm_input_options input;
+    xm_idmap_options map;
+    int merge; /* an xm_merge_rule, or -1 to go by the values */
+    int ambiguous;
+    bool keep_ids, logs;
+} options;
+
+/* A zeroed value is empty. */
+typedef struct {
+    xm_row_link *link;
+    size_t count;
+    xm_names targets;
+    size_t unmapped, ambiguous;
+    xm_names unmapped_examples, ambiguous_examples;
+} mapping;
+
+static int read_table(const options *opt, xm_table *table, xm_error *err)
+{
+    xm_sheet sheet = {0};
+    xm_sheet *given = opt->input.samples ? &sheet : NULL;
+    int status = given ? xm_sheet_read_ungrouped(opt->input.samples, given, err) : 0;
+    if (status == 0)
+        status = xm_inputs_read(&opt->input, &opt->arguments, given, table, err);
+    xm_sheet_free(&sheet);
+    return status;
+}
+
+static int take_logs(xm_table *table, xm_error *err)
+{
+    if (xm_table_scale(table) == XM_VALUES_LOGS)
+        return xm_fail(err, "%s: the values look like logs already; leave out --log2", table->file);
+    for (size_t i = 0; i < table->rows.count * table->columns.count; i++)
+        table->values[i] = table->values[i] < 0 ? 0 : log2(table->values[i] + 1);
+    return 0;
+}
+
+static void count_row(const char *name, size_t *count, xm_names *examples)
+{
+    enum { EXAMPLES = 20 };
+    if (++*count <= EXAMPLES)
+        xm_names_add(examples, name);
+}
+
+static mapping link_rows(const xm_table *table, const xm_idmap *map, int ambiguous)
+{
+    mapping rows = {.link = xm_alloc(map->start[table->rows.count], sizeof *rows.link)};
+    for (size_t row = 0; row < table->rows.count; row++) {
+        size_t count = map->start[row + 1] - map->start[row];
+        if (count == 0)
+            count_row(table->rows.name[row], &rows.unmapped, &rows.unmapped_examples);
+        if (count > 1) {
+            count_row(table->rows.name[row], &rows.ambiguous, &rows.ambiguous_examples);
+            count = ambiguous == AMBIGUOUS_ALL ? count : ambiguous == AMBIGUOUS_FIRST;
+        }
+        for (size_t i = 0; i < count; i++) {
+            const char *target = map->targets.name[map->target[map->start[row] + i]];
+            rows.link[rows.count++] = (xm_row_link){row, xm_names_add(&rows.targets, target)};
+        }
+    }
+    return rows;
+}
+
+static void give_account(const xm_table *table, const xm_idmap *map, const mapping *rows,
+                         int ambiguous)
+{
+    static const char *const fates[] = {"left out", "gave the first to", "gave all to"};
+    size_t mapped = table->rows.count - rows->unmapped;
+    xm_note("found %zu of %zu rows in the map, from '%s' to '%s'", mapped, table->rows.count,
+            map->from, map->to);
+    if (rows->unmapped > 0)
+        xm_note("left out %zu rows with no new name: %s", rows->unmapped,
+                xm_names_examples(&rows->unmapped_examples).text);
+    if (rows->ambiguous > 0)
+        xm_note("%s %zu ambiguous rows, with several new names (see --ambiguous): %s",
+                fates[ambiguous], rows->ambiguous,
+                xm_names_examples(&rows->ambiguous_examples).text);
+    if (20 * mapped < table->rows.count)
+        xm_warn("only %zu of %zu rows are in the map; check its organism and kind of ID", mapped,
+                table->rows.count);
+}
+
+/* Counts are summed; logs and array intensities are averaged. Returns -1 when it is unclear. */
+static int rule_for_values(const xm_table *table)
+{
+    xm_value_scale scale = xm_table_scale(table);
+    if (scale == XM_VALUES_LOGS || table->origin == XM_ORIGIN_ARRAYS)
+        return XM_MERGE_MEAN;
+    if (scale != XM_VALUES_UNCLEAR)
+        return XM_MERGE_SUM;
+    bool whole = true;
+    for (size_t i = 0; i < table->rows.count * table->columns.count; i++) {
+        double value = table->values[i];
+        if (value < 0)
+            return XM_MERGE_MEAN;
+        whole &= isnan(value) || value == floor(value);
+    }
+    return whole ? XM_MERGE_SUM : -1;
+}
+
+static int merge_rows(const options *opt, xm_table *table, mapping *rows, xm_error *err)
+{
+    if (rows->count == 0)
+        return xm_fail(err, "%s: every row has several new names; choose a rule with --ambiguous",
+                       table->file);
+    bool shared = rows->count > rows->targets.count;
+    int rule = opt->merge >= 0        ? opt->merge
+               : opt->logs || !shared ? XM_MERGE_MEAN
+                                      : rule_for_values(table);
+    if (rule < 0)
+        return xm_fail(err,
+                       "%s: the values could be counts or logs; give --merge sum or --merge mean",
+                       table->file);
+    if (shared)
+        xm_note("merged %zu rows into %zu (%s)", rows->count, rows->targets.count,
+                xm_merge_rules[rule]);
+    xm_table_merge_rows(table, rows->link, rows->count, &rows->targets, (xm_merge_rule)rule);
+    return 0;
+}
+
+static int rekey(const options *opt, xm_table *table, xm_error *err)
+{
+    xm_idmap map = {0};
+    mapping rows = {0};
+    int status = xm_idmap_read(&opt->map, table, &map, err);
+    if (status == 0) {
+        rows = link_rows(table, &map, opt->ambiguous);
+        give_account(table, &map, &rows, opt->ambiguous);
+        status = merge_rows(opt, table, &rows, err);
+        free(table->key);
+        table->key = map.has_header ? xm_strdup(map.to) : NULL;
+    }
+    xm_idmap_free(&map);
+    free(rows.link);
+    xm_names_free(&rows.targets);
+    xm_names_free(&rows.unmapped_examples);
+    xm_names_free(&rows.ambiguous_examples);
+    return status;
+}
+
+static int run(const options *opt, xm_error *err)
+{
+    xm_table table = {0};
+    int status = read_table(opt, &table, err);
+    if (status == 0 && opt->logs)
+        status = take_logs(&table, err);
+    if (status == 0 && !opt->keep_ids)
+        status = rekey(opt, &table, err);
+    if (status == 0)
+        status = xm_table_write(opt->arguments.output, &table, err);
+    xm_table_free(&table);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    options opt = {.input = XM_INPUT_DEFAULTS, .merge = -1};
+    const xm_option table[] = {
+        {.help = "Mapping:"},
+        {"map", "FILE", "Dictionary: a table with the old and the new names",
+         .text = &opt.map.path},
+        {"from", "COL", "Its column of old names, by name or number (default: the best match)",
+         .text = &opt.map.from},
+        {"to", "COL",
+         "Its column of new names (default: the only other one, or promoter, or symbol)",
+         .text = &opt.map.to},
+        {"merge", "RULE",
+         "For rows that get one name (default: sum for counts, mean for logs and arrays)",
+         .choice = &opt.merge, .choices = xm_merge_rules},
+        {"ambiguous", "RULE", "For a row that has several new names", .choice = &opt.ambiguous,
+         .choices = ambiguous_rules},
+        {"ignore-case", NULL, "Let Stat1 match STAT1", .flag = &opt.map.ignore_case},
+        {"keep-ids", NULL, "Use no map; only gather the input into a plain table",
+         .flag = &opt.keep_ids},
+        {"log2", NULL, "First take log2(value + 1), for unlogged arrays or TPM", .flag = &opt.logs},
+        {.help = "Input:"},
+        {"samples", "FILE", "Keep the samples of this sheet", .text = &opt.input.samples},
+        XM_INPUT_OPTIONS(&opt.input),
+        {0},
+    };
+    const xm_command command = {
+        .operands = "[TABLE...]",
+        .summary = "Re-key a table by a dictionary: genes, probes or transcripts to promoters or "
+                   "genes.\n\n"
+                   "It reads every layout that cage2cpm does. Versioned Ensembl and RefSeq IDs "
+                   "match unversioned ones.",
+        .example = "mapids salmon/*/quant.sf --map tx2gene.tsv -o counts.tsv",
+        .max_inputs = SIZE_MAX,
+        .options = table,
+    };
+    opt.arguments = xm_cli_parse(&command, argc, argv);
+    xm_inputs_check(&opt.input, &opt.arguments);
+    if (opt.keep_ids == (opt.map.path != NULL))
+        xm_cli_usage_error("give either --map FILE or --keep-ids");
+    xm_error err;
+    return xm_cli_finish(run(&opt, &err), &err);
+}
