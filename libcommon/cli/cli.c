@@ -24,7 +24,7 @@ static struct {
     xm_option option[MAX_OPTIONS];
     struct argp_option table[MAX_OPTIONS + 1];
     xm_strings given[MAX_OPTIONS];
-    size_t count;
+    size_t count, own_count; /* with and without the common options */
     int64_t threads;
     bool quiet, help, usage, version;
 } line;
@@ -192,6 +192,7 @@ xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
     line.name = command->name ? command->name : program_invocation_short_name;
     line.max_inputs = command->max_inputs;
     add_options(command->options);
+    line.own_count = line.count;
     add_common_options(command);
 
     char *doc = xm_format("%s\vExample:\n  %s", command->summary, command->example);
@@ -214,6 +215,40 @@ xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
         line.arguments.output = "-";
     line.arguments.input = line.arguments.inputs.count ? line.arguments.inputs.item[0] : "-";
     return line.arguments;
+}
+
+static void append_word(xm_buffer *command, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "_-+=.,:/@%";
+    if (*word && word[strspn(word, plain)] == '\0') {
+        xm_buffer_printf(command, " %s", word);
+        return;
+    }
+    xm_buffer_string(command, " '");
+    for (; *word; word++) {
+        if (*word == '\'')
+            xm_buffer_string(command, "'\\''");
+        else
+            xm_buffer_char(command, (char)((unsigned char)*word < ' ' ? ' ' : *word));
+    }
+    xm_buffer_char(command, '\'');
+}
+
+char *xm_cli_command(void)
+{
+    xm_buffer command = {0};
+    xm_buffer_string(&command, line.name);
+    for (size_t i = 0; i < line.own_count; i++) {
+        for (size_t use = 0; use < line.given[i].count; use++) {
+            xm_buffer_printf(&command, " --%s", line.option[i].name);
+            if (line.option[i].argument)
+                append_word(&command, line.given[i].item[use]);
+        }
+    }
+    for (size_t i = 0; i < line.arguments.inputs.count; i++)
+        append_word(&command, line.arguments.inputs.item[i]);
+    return xm_buffer_text(&command);
 }
 
 int xm_cli_finish(int status, xm_error *err)

@@ -51,6 +51,10 @@ typedef struct {
 /* Also handles -o, -t, -q, -h and --version. Exits with 2 on a wrong command line. */
 xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv);
 
+/* The parsed command as a shell would take it, without -o, -t and -q, which change no result.
+ * The caller frees it. */
+char *xm_cli_command(void);
+
 /* For options that contradict each other. Exits with 2. */
 _Noreturn void xm_cli_usage_error(const char *format, ...) XM_PRINTF(1, 2);
 

@@ -64,13 +64,17 @@ static int open_standard_input(xm_error *err)
     return fd >= 0 ? fd : xm_fail(err, "standard input: cannot read: %s", strerror(errno));
 }
 
+int xm_input_descriptor(const char *path, xm_error *err)
+{
+    if (strcmp(path, "-") == 0)
+        return open_standard_input(err);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 ? fd : xm_fail(err, "%s: cannot open: %s", path, strerror(errno));
+}
+
 xm_input *xm_input_open(const char *path, xm_error *err)
 {
-    int fd;
-    if (strcmp(path, "-") == 0)
-        fd = open_standard_input(err);
-    else if ((fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-        xm_error_set(err, path, 0, "cannot open: %s", strerror(errno));
+    int fd = xm_input_descriptor(path, err);
     if (fd < 0)
         return NULL;
 

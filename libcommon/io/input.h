@@ -11,6 +11,9 @@ typedef struct xm_input xm_input;
 /* NULL on failure. Standard input can be opened once, and not when it is a terminal. */
 xm_input *xm_input_open(const char *path, xm_error *err);
 
+/* The same as a descriptor of the bytes as stored, which the caller closes; or -1. */
+XM_MUST_CHECK int xm_input_descriptor(const char *path, xm_error *err);
+
 /* Input from another producer, such as a member of an archive. `read` returns as xm_input_read()
  * does, but may give fewer bytes than asked; `close` is called by xm_input_close(). */
 typedef struct {
