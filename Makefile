@@ -1,10 +1,12 @@
-# Targets: all (default), test, sanitize, fuzzers, lint, format, clean.
+# Targets: all (default), install, uninstall, dist, test, sanitize, fuzzers, lint, format, clean.
 # A program is tools/NAME.c, or every file of tools/NAME/.
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
 
+VERSION := $(shell sed -n 's/.*define XM_VERSION "\(.*\)"/\1/p' libcommon/cli/cli.h)
 PACKAGES := htslib libisal zlib minizip libcurl libmd lapacke openblas libRmath
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla
@@ -21,8 +23,10 @@ TOOLS := $(basename $(notdir $(wildcard tools/*)))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(TOOLS))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 LIBRARY := $(BUILD)/libxmara.a
+MANUALS := $(TOOLS:%=man1/%.1) man5/xmara-formats.5 man7/xmara.7
 
-.PHONY: all test unit-tests sanitize fuzzers lint format clean
+.PHONY: all manuals install uninstall version dist
+.PHONY: test unit-tests sanitize fuzzers lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -45,6 +49,46 @@ $(BUILD)/bin/%: $$(call objects_of,$$(wildcard tools/$$*.c tools/$$*/*.c)) $(LIB
 $(BUILD)/share/xmara:
 	@mkdir -p $(@D)
 	ln -sfnr share $@
+
+$(BUILD)/man/man1/%.1: $(BUILD)/bin/% $$(wildcard docs/tools/$$*.md) scripts/make-manual
+	@mkdir -p $(@D)
+	scripts/make-manual $(VERSION) tool $(filter-out scripts/%,$^) >$@
+
+$(BUILD)/man/man5/xmara-formats.5: $(wildcard docs/formats.md docs/fit-table.md) scripts/make-manual
+	@mkdir -p $(@D)
+	scripts/make-manual $(VERSION) formats $(filter %.md,$^) >$@
+
+$(BUILD)/man/man7/xmara.7: $(PROGRAMS) scripts/make-manual
+	@mkdir -p $(@D)
+	scripts/make-manual $(VERSION) overview $(sort $(PROGRAMS)) >$@
+
+manuals: $(addprefix $(BUILD)/man/,$(MANUALS))
+
+# Recipes take the folder from the environment, so that its name may hold any character.
+install uninstall: export ROOT = $(DESTDIR)$(PREFIX)
+# Copies the files $(2) of the folder $(1) to share/$(3), keeping their relative paths.
+install_files = for file in $(2); do \
+	install -D -m 644 $(1)/$$file "$$ROOT/share/$(3)/$$file" || exit 1; done
+
+install: all manuals
+	install -D -t "$$ROOT/bin" $(PROGRAMS)
+	$(call install_files,$(BUILD)/man,$(MANUALS),man)
+	$(call install_files,share,$$(find share -type f -printf '%P '),xmara)
+	$(call install_files,.,$(wildcard *.md) LICENSE $$(find docs -type f),doc/xmara)
+	install -d "$$ROOT/share/bash-completion/completions"
+	cd "$$ROOT/share/bash-completion/completions" && \
+		for tool in $(TOOLS); do ln -sf ../../xmara/completion.bash $$tool || exit 1; done
+
+uninstall:
+	cd "$$ROOT" && rm -rf share/xmara share/doc/xmara && rm -f $(TOOLS:%=bin/%) \
+		$(MANUALS:%=share/man/%) $(TOOLS:%=share/bash-completion/completions/%)
+
+version:
+	@echo $(VERSION)
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=xmara-$(VERSION)/ -o $(BUILD)/xmara-$(VERSION).tar.gz HEAD
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	@mkdir -p $(@D)

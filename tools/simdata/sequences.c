@@ -24,9 +24,11 @@ static void print_bases(const uint8_t *base, int64_t origin, xm_interval part, x
 {
     size_t length = (size_t)(part.end - part.start);
     base += part.start - origin;
+    bool reversed = part.strand == '-';
+    const char *letters = reversed ? "TGCA-" : "ACGT-";
     char *letter = xm_buffer_room(text, length);
     for (size_t i = 0; i < length; i++)
-        letter[i] = part.strand == '-' ? "TGCA-"[base[length - 1 - i]] : "ACGT-"[base[i]];
+        letter[i] = letters[base[reversed ? length - 1 - i : i]];
     text->length += length;
     xm_buffer_char(text, '\n');
 }
