@@ -1,0 +1,225 @@
+#include "model/sites/passes.h"
+
+#include <string.h>
+
+#include "libcommon/base/cpu.h"
+#include "libcommon/base/parallel.h"
+#include "model/sites/posteriors.h"
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+enum { MOST_BLOCKS = 32, SMALLEST_BLOCK = 16 };
+
+/* One group's tallies, or the unknown element's. */
+typedef struct {
+    double windows[XM_BINS], sequences[XM_BINS];
+    double sites[XM_BINS][XM_LANES], squares[XM_BINS][XM_LANES];
+} lane_tallies;
+
+typedef struct {
+    const xm_panel *panel;
+    xm_sequence_picks picks;
+    size_t step, blocks;
+    lane_tallies *tallies; /* per block: each group, then the unknown element */
+    xm_motif_finds *finds;
+    double least_posterior;
+    xm_site_list *sites; /* per block, group and lane */
+} pass;
+
+/* Most ratios are far too small to matter, and subnormal numbers are slow. Returns the old mode. */
+static unsigned flush_tiny_numbers(void)
+{
+#ifdef __SSE__
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
+    return mode;
+#else
+    return 0;
+#endif
+}
+
+static void restore_mode(unsigned mode __attribute__((unused)))
+{
+#ifdef __SSE__
+    _mm_setcsr(mode);
+#endif
+}
+
+XM_INLINE void add_lanes(const xm_lanes *posterior, size_t from, size_t to, double *sum)
+{
+    /* Short stretches keep the precision of floats. */
+    enum { STRETCH = 64 };
+    for (size_t i = from; i < to;) {
+        xm_lanes even = {0}, odd = {0};
+        size_t stop = XM_MIN(i + STRETCH, to);
+        for (; i + 1 < stop; i += 2) {
+            even += posterior[i];
+            odd += posterior[i + 1];
+        }
+        even += i < stop ? odd + posterior[i++] : odd;
+        for (size_t lane = 0; lane < XM_LANES; lane++)
+            sum[lane] += even[lane];
+    }
+}
+
+XM_VECTORISED(tally_bins,
+              (const xm_lanes *posterior, const size_t *border, const uint8_t *present,
+               lane_tallies *tallies),
+              (posterior, border, present, tallies))
+{
+    for (size_t bin = 0; bin < XM_BINS; bin++) {
+        double sum[XM_LANES] = {0};
+        size_t windows = border[bin + 1] - border[bin];
+        add_lanes(posterior, border[bin], border[bin + 1], sum);
+        for (size_t i = border[bin]; present && i < border[bin + 1]; i++)
+            windows -= !present[i];
+        tallies->windows[bin] += (double)(int64_t)windows;
+        tallies->sequences[bin] += windows > 0;
+        for (size_t lane = 0; lane < XM_LANES; lane++) {
+            tallies->sites[bin][lane] += sum[lane];
+            tallies->squares[bin][lane] += sum[lane] * sum[lane];
+        }
+    }
+}
+
+static void tally_sequence(const pass *job, size_t block, const xm_alignment *sequence,
+                           xm_posteriors *found)
+{
+    const xm_panel *panel = job->panel;
+    bool has_holes = memchr(sequence->row[0], XM_NO_BASE, sequence->length);
+    for (size_t g = 0; g < panel->groups + (panel->unknown_length > 0); g++) {
+        bool unknown = g == panel->groups;
+        size_t length = unknown ? panel->unknown_length : panel->group[g].scanner.length,
+               border[XM_BINS + 1];
+        xm_bin_borders(sequence->length, length, panel->bin_width, border);
+        if (has_holes)
+            xm_alignment_windows(sequence, length, found->present);
+        tally_bins(unknown ? found->unknown : found->posterior[g], border,
+                   has_holes ? found->present : NULL,
+                   &job->tallies[block * (panel->groups + 1) + g]);
+    }
+}
+
+static void add_site(xm_site_list *list, xm_site site)
+{
+    XM_RESERVE(list->site, list->capacity, list->count + 1);
+    list->site[list->count++] = site;
+}
+
+static void list_sites(const pass *job, const xm_scanner *scanner, size_t lane, size_t row,
+                       const xm_lanes *posterior, const uint8_t *present, xm_site_list *list)
+{
+    const xm_alignment *sequence = &job->picks.sequence[row];
+    for (size_t start = 0; start + scanner->length <= sequence->length; start++) {
+        double both = posterior[start][lane];
+        if (both < job->least_posterior)
+            continue;
+        double plus = xm_scan_plus_share(scanner, sequence, present[start], start, lane);
+        for (int minus = 0; minus < 2; minus++) {
+            double one = XM_MIN(both * (minus ? 1 - plus : plus), 1);
+            if (one >= job->least_posterior)
+                add_site(list, (xm_site){(uint32_t)row, (uint32_t)start, (float)one, minus});
+        }
+    }
+}
+
+XM_VECTORISED(add_all_lanes, (const xm_lanes *posterior, size_t count, double *sum),
+              (posterior, count, sum))
+{
+    add_lanes(posterior, 0, count, sum);
+}
+
+static void count_sequence(const pass *job, size_t block, size_t row, xm_posteriors *found)
+{
+    const xm_panel *panel = job->panel;
+    const xm_alignment *sequence = &job->picks.sequence[row];
+    for (size_t g = 0; g < panel->groups; g++) {
+        const xm_scanner *scanner = &panel->group[g].scanner;
+        double sum[XM_LANES] = {0};
+        if (sequence->length < scanner->length)
+            continue;
+        add_all_lanes(found->posterior[g], sequence->length - scanner->length + 1, sum);
+        if (job->least_posterior <= 1)
+            xm_alignment_windows(sequence, scanner->length, found->present);
+        for (size_t lane = 0; lane < scanner->motifs; lane++) {
+            job->finds[panel->group[g].motif[lane]].count[row] = sum[lane];
+            if (job->least_posterior <= XM_MIN(sum[lane], 1))
+                list_sites(job, scanner, lane, row, found->posterior[g], found->present,
+                           &job->sites[(block * panel->groups + g) * XM_LANES + lane]);
+        }
+    }
+}
+
+static void run_block(void *context, size_t from, size_t to)
+{
+    const pass *job = context;
+    size_t longest = 0;
+    for (size_t i = from; i < to; i++)
+        longest = XM_MAX(longest, job->picks.sequence[job->picks.row[i]].length);
+    xm_posteriors found = xm_posteriors_make(job->panel, longest);
+    unsigned mode = flush_tiny_numbers();
+    for (size_t i = from; i < to; i++) {
+        size_t row = job->picks.row[i];
+        xm_posteriors_compute(&found, job->panel, &job->picks.sequence[row]);
+        if (job->tallies)
+            tally_sequence(job, from / job->step, &job->picks.sequence[row], &found);
+        else
+            count_sequence(job, from / job->step, row, &found);
+    }
+    restore_mode(mode);
+    xm_posteriors_free(&found);
+}
+
+static pass plan(const xm_panel *panel, xm_sequence_picks picks)
+{
+    size_t step = XM_MAX((picks.count + MOST_BLOCKS - 1) / MOST_BLOCKS, SMALLEST_BLOCK);
+    return (pass){panel, picks, step, .blocks = (picks.count + step - 1) / step};
+}
+
+static void add_tallies(xm_element *element, const lane_tallies *from, size_t lane)
+{
+    for (size_t bin = 0; bin < XM_BINS; bin++) {
+        element->tally[bin].windows += from->windows[bin];
+        element->tally[bin].sequences += from->sequences[bin];
+        element->tally[bin].sites += from->sites[bin][lane];
+        element->tally[bin].squares += from->squares[bin][lane];
+    }
+}
+
+void xm_pass_tally(xm_panel *panel, xm_sequence_picks picks)
+{
+    pass job = plan(panel, picks);
+    job.tallies = xm_alloc(job.blocks * (panel->groups + 1), sizeof *job.tallies);
+    xm_parallel_ranges(picks.count, job.step, run_block, &job);
+    for (size_t block = 0; block < job.blocks; block++) {
+        const lane_tallies *tallies = &job.tallies[block * (panel->groups + 1)];
+        for (size_t g = 0; g < panel->groups; g++) {
+            for (size_t lane = 0; lane < panel->group[g].scanner.motifs; lane++)
+                add_tallies(panel->group[g].element[lane], &tallies[g], lane);
+        }
+        for (size_t i = 0; panel->unknown_length && i < panel->contests; i++)
+            add_tallies(&panel->contest[i].element[panel->contest[i].count - 1],
+                        &tallies[panel->groups], i);
+    }
+    free(job.tallies);
+}
+
+void xm_pass_count(const xm_panel *panel, xm_sequence_picks picks, double least_posterior,
+                   xm_motif_finds *finds)
+{
+    pass job = plan(panel, picks);
+    size_t lists = job.blocks * panel->groups * XM_LANES;
+    job.finds = finds;
+    job.least_posterior = least_posterior;
+    job.sites = xm_alloc(lists, sizeof *job.sites);
+    xm_parallel_ranges(picks.count, job.step, run_block, &job);
+    for (size_t i = 0; i < lists; i++) {
+        size_t motif = panel->group[i / XM_LANES % panel->groups].motif[i % XM_LANES];
+        for (size_t k = 0; k < job.sites[i].count; k++)
+            add_site(&finds[motif].sites, job.sites[i].site[k]);
+        free(job.sites[i].site);
+    }
+    free(job.sites);
+}

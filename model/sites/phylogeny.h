@@ -1,0 +1,41 @@
+/* The probability of an alignment's column under Felsenstein's (1981) model: along a branch of
+ * length t a base stays with probability exp(-t), and is otherwise drawn anew from the weights.
+ * A column holds a base code per species; those with XM_NO_BASE are summed out. */
+#ifndef XM_PHYLOGENY_H
+#define XM_PHYLOGENY_H
+
+#include "libcommon/sequence/alignment.h"
+#include "libcommon/sequence/motifs.h"
+#include "libcommon/sequence/newick.h"
+
+typedef struct {
+    size_t parent;  /* an earlier node */
+    size_t species; /* XM_NONE for an inner node */
+    double stay;    /* exp(-length) of the branch above */
+} xm_branch;
+
+/* Node 0 is the root. */
+typedef struct {
+    size_t species, nodes;
+    xm_branch node[2 * XM_MAX_SPECIES];
+} xm_phylogeny;
+
+/* Keeps the paths to `leaf[0..species)`. `tree` may be NULL for one species. */
+xm_phylogeny xm_phylogeny_make(const xm_tree *tree, const size_t *leaf, size_t species);
+
+/* Several sets of base weights, to be tried on one column. */
+enum { XM_MAX_WEIGHT_SETS = XM_MAX_MOTIF_LENGTH + 4 };
+typedef struct {
+    size_t count;
+    double weight[XM_BASES][XM_MAX_WEIGHT_SETS];
+} xm_weight_sets;
+
+/* `probability` needs room for XM_MAX_WEIGHT_SETS. */
+void xm_column_probabilities(const xm_phylogeny *tree, const uint8_t *column,
+                             const xm_weight_sets *sets, double *probability);
+
+/* The mean probability over weights drawn from a Dirichlet distribution; exact. */
+double xm_column_mean_probability(const xm_phylogeny *tree, const uint8_t *column,
+                                  const double dirichlet[XM_BASES]);
+
+#endif

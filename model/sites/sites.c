@@ -1,0 +1,232 @@
+#include "model/sites/sites.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "libcommon/base/parallel.h"
+#include "libcommon/base/random.h"
+#include "libcommon/base/sort.h"
+
+/* EM stops at this change of a log prior, or when it has spent its steps. */
+#define CONVERGED 0.01
+enum { MOST_STEPS = 50, STEP_BUDGET = 8000, SMALLEST_SAMPLE = 200, SAMPLE_GROWTH = 4 };
+enum { NARROWEST_BIN = 5 };
+
+typedef struct {
+    const xm_motifs *motifs;
+    size_t rows;
+    const xm_site_options *options;
+    xm_sequence_picks picks[XM_CLASSES];
+    xm_background background[XM_CLASSES];
+    size_t *by_length;
+    size_t *first; /* per panel and one more, its start in `by_length` */
+    size_t panels;
+    xm_motif_finds *finds;
+    xm_site_results *results;
+    atomic_size_t done;
+} search;
+
+/* In random order, so that any start of the list is a fair sample. */
+static xm_sequence_picks pick_class(const xm_sequences *sequences, const uint8_t *class,
+                                    size_t wanted, uint64_t seed)
+{
+    size_t rows = sequences->names.count, count = 0;
+    double *key = xm_alloc(rows, sizeof *key);
+    for (size_t row = 0; row < rows; row++) {
+        xm_random random = xm_random_named(seed, sequences->names.name[row]);
+        key[row] = class[row] == wanted ? xm_random_uniform(&random) : NAN;
+        count += class[row] == wanted;
+    }
+    size_t *order = xm_order(key, rows);
+    free(key);
+    return (xm_sequence_picks){sequences->alignment, order, count};
+}
+
+/* Both strands count, so that a reverse complement has the same background. */
+static xm_background measure_background(xm_sequence_picks picks, const xm_phylogeny *tree,
+                                        bool uniform)
+{
+    size_t strong = 1, weak = 1;
+    for (size_t i = 0; !uniform && i < picks.count; i++) {
+        const xm_alignment *sequence = &picks.sequence[picks.row[i]];
+        for (size_t at = 0; at < sequence->length; at++) {
+            uint8_t base = sequence->row[0][at];
+            strong += (size_t)((base == 1) | (base == 2));
+            weak += (size_t)((base == 0) | (base == 3));
+        }
+    }
+    double each = fmin(fmax((double)strong / (double)(strong + weak), 0.05), 0.95) / 2;
+    return xm_background_make(tree, (double[]){0.5 - each, each, each, 0.5 - each});
+}
+
+static void iterate(xm_panel *panel, xm_sequence_picks picks, size_t steps)
+{
+    do
+        xm_pass_tally(panel, picks);
+    while (xm_panel_update(panel) > CONVERGED && --steps > 0);
+}
+
+/* Newton's steps square the error. So the priors are first fitted to growing samples, and one step
+ * on a large set then brings them within its sampling error. */
+static void fit_priors(xm_panel *panel, xm_sequence_picks all)
+{
+    size_t levels = 0, slowness = panel->compete ? 2 : 1;
+    for (size_t count = all.count; (count /= SAMPLE_GROWTH) >= SMALLEST_SAMPLE;)
+        levels++;
+    for (size_t level = levels; level > 0; level--) {
+        xm_sequence_picks sample = all;
+        for (size_t i = 0; i < level; i++)
+            sample.count /= SAMPLE_GROWTH;
+        iterate(panel, sample, slowness * (2 * level - 1));
+    }
+    iterate(panel, all, XM_MIN(STEP_BUDGET / all.count + 1, MOST_STEPS));
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const xm_site *a = left, *b = right;
+    if (a->row != b->row)
+        return a->row < b->row ? -1 : 1;
+    return a->start != b->start ? (a->start < b->start ? -1 : 1) : a->minus - b->minus;
+}
+
+static double round_to_digits(double value)
+{
+    double scale = 1e6;
+    while (value * scale < 1e6 && scale < 1e22)
+        scale *= 10;
+    return rint(value * scale) / scale;
+}
+
+static void conclude(const search *job, size_t motif)
+{
+    xm_motif_finds *finds = &job->finds[motif];
+    xm_motif_result *result = &job->results->motif[motif];
+    for (size_t row = 0; row < job->rows; row++) {
+        double count = finds->count[row];
+        result->total += count;
+        finds->count[row] = count >= job->options->least_count ? round_to_digits(count) : 0;
+    }
+    result->counts = xm_sparse_from_dense(finds->count, 1, job->rows);
+    free(finds->count);
+    result->sites = finds->sites;
+    if (result->sites.count > 0)
+        qsort(result->sites.site, result->sites.count, sizeof(xm_site), compare_sites);
+}
+
+static void keep_priors(const xm_panel *panel, size_t class, xm_site_results *results)
+{
+    for (const xm_motif_group *group = panel->group; group < panel->group + panel->groups;
+         group++) {
+        for (size_t lane = 0; lane < group->scanner.motifs; lane++) {
+            const xm_element *element = group->element[lane];
+            for (size_t bin = 0; bin < XM_BINS; bin++)
+                results->motif[group->motif[lane]].density[class][bin] =
+                    element->density * element->profile[bin];
+        }
+    }
+}
+
+static void search_panel(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    search *job = context;
+    const xm_site_options *options = job->options;
+    const size_t *motif = job->by_length + job->first[index];
+    size_t motifs = job->first[index + 1] - job->first[index];
+    for (size_t i = 0; i < motifs; i++)
+        job->finds[motif[i]].count = xm_alloc(job->rows, sizeof(double));
+    for (size_t class = 0; class < XM_CLASSES; class ++) {
+        if (job->picks[class].count == 0)
+            continue;
+        xm_panel *panel = xm_panel_make(job->motifs->motif, motif, motifs, &job->background[class],
+                                        job->results->bin_width, options->panel);
+        if (!options->fixed_priors)
+            fit_priors(panel, job->picks[class]);
+        xm_pass_count(panel, job->picks[class], options->least_posterior, job->finds);
+        keep_priors(panel, class, job->results);
+        xm_panel_free(panel);
+    }
+    for (size_t i = 0; i < motifs; i++)
+        conclude(job, motif[i]);
+    if (options->progress)
+        options->progress((double)(atomic_fetch_add(&job->done, 1) + 1), (double)job->panels);
+}
+
+static void plan_panels(search *job)
+{
+    size_t count = job->motifs->labels.names.count;
+    double *length = xm_alloc(count, sizeof *length);
+    for (size_t i = 0; i < count; i++)
+        length[i] = -(double)job->motifs->motif[i].length; /* the slowest first */
+    job->by_length = xm_order(length, count);
+    free(length);
+    job->first = xm_alloc(count + 1, sizeof *job->first);
+    for (size_t first = 0; first < count; job->first[++job->panels] = first)
+        first +=
+            job->options->panel.compete
+                ? count
+                : xm_panel_group_size(job->motifs->motif, job->by_length + first, count - first);
+}
+
+/* For the largest panel: the columns' ratios, and each thread's weights. */
+static double bytes_needed(const search *job, size_t longest)
+{
+    size_t motifs =
+        job->options->panel.compete ? job->first[1] : XM_MIN(job->first[job->panels], XM_LANES);
+    double positions = 0;
+    for (size_t i = 0; i < motifs; i++)
+        positions += (double)job->motifs->motif[job->by_length[i]].length;
+    size_t threads = XM_MIN(xm_threads(), job->rows);
+    return positions * (double)job->background[0].columns * sizeof(float) +
+           (double)(motifs + (size_t)2 * XM_LANES) * (double)(longest * threads) * 2 *
+               sizeof(double) +
+           (double)(motifs * job->rows) * sizeof(double);
+}
+
+int xm_sites_find(const xm_motifs *motifs, const xm_sequences *sequences, const uint8_t *class,
+                  const xm_phylogeny *tree, const xm_site_options *options,
+                  xm_site_results *results, xm_error *err)
+{
+    size_t rows = sequences->names.count, count = motifs->labels.names.count, bases = 0,
+           longest = 0;
+    for (size_t row = 0; row < rows; row++) {
+        bases += sequences->alignment[row].length;
+        longest = XM_MAX(longest, sequences->alignment[row].length);
+    }
+    size_t bin_width = (bases / XM_MAX(rows, 1) + XM_BINS - 1) / XM_BINS;
+    *results = (xm_site_results){xm_alloc(count, sizeof *results->motif), count,
+                                 XM_MAX(bin_width, NARROWEST_BIN)};
+    search job = {motifs, rows, options, .finds = xm_alloc(count, sizeof *job.finds),
+                  .results = results};
+    for (size_t i = 0; i < XM_CLASSES; i++) {
+        job.picks[i] = pick_class(sequences, class, i, options->seed);
+        job.background[i] = measure_background(job.picks[i], tree, options->uniform_background);
+    }
+    plan_panels(&job);
+    int status = xm_memory_require(bytes_needed(&job, longest), "the scan", err);
+    /* Threads share a panel when its tables are large, or when there are too few to go round. */
+    if (status == 0 && tree->species == 1 && job.panels >= 4 * xm_threads())
+        xm_parallel_for(job.panels, search_panel, &job);
+    else
+        for (size_t index = 0; status == 0 && index < job.panels; index++)
+            search_panel(&job, index, 0);
+    for (size_t i = 0; i < XM_CLASSES; i++) {
+        free((size_t *)job.picks[i].row);
+        xm_background_free(&job.background[i]);
+    }
+    free(job.by_length);
+    free(job.first);
+    free(job.finds);
+    return status;
+}
+
+void xm_site_results_free(xm_site_results *results)
+{
+    for (size_t i = 0; i < results->motifs; i++) {
+        xm_sparse_free(&results->motif[i].counts);
+        free(results->motif[i].sites.site);
+    }
+    free(results->motif);
+    *results = (xm_site_results){0};
+}

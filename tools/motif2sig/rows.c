@@ -1,0 +1,244 @@
+#include "tools/motif2sig/rows.h"
+
+#include "libcommon/base/buffer.h"
+#include "libcommon/cli/note.h"
+#include "libcommon/io/path.h"
+#include "libcommon/sequence/genome.h"
+#include "libcommon/sequence/maf.h"
+#include "model/stats/cpg.h"
+
+enum { SMALLEST_CLASS = 100, LINES_TO_RECOGNISE = 100 };
+
+/* Sequences that are cut out of a genome or a MAF, along the plus strand until all is read. */
+typedef struct {
+    xm_alignment *alignment; /* per promoter; without rows until something covers it */
+    xm_maf *maf;
+} cutting;
+
+static int lay_out_windows(const row_sources *from, row_set *rows, xm_error *err)
+{
+    const xm_promoters *promoters = &rows->promoters;
+    rows->window =
+        xm_duplicate(promoters->interval, promoters->labels.names.count, sizeof *rows->window);
+    for (size_t i = 0; i < promoters->labels.names.count; i++) {
+        rows->window[i].start -= from->flank;
+        rows->window[i].end += from->flank;
+        if (rows->window[i].end - rows->window[i].start > XM_MAX_SEQUENCE_LENGTH)
+            return xm_fail(err, "%s: '%s' with its flanks is longer than the limit of %d bases",
+                           promoters->file, promoters->labels.names.name[i],
+                           XM_MAX_SEQUENCE_LENGTH);
+    }
+    return 0;
+}
+
+static void store_region(void *context, size_t region, const char *letters, size_t length)
+{
+    uint8_t *row = xm_alignment_row(&((xm_alignment *)context)[region], 0);
+    for (size_t i = 0; i < length; i++)
+        row[i] = xm_base_code(letters[i]);
+}
+
+static int start_cutting(const row_sources *from, const row_set *rows, cutting *cut, xm_error *err)
+{
+    size_t count = rows->promoters.labels.names.count;
+    cut->alignment = xm_alloc(count, sizeof *cut->alignment);
+    xm_interval *unstranded = xm_duplicate(rows->window, count, sizeof *unstranded);
+    double bases = 0;
+    for (size_t i = 0; i < count; i++) {
+        unstranded[i].strand = '.';
+        cut->alignment[i].length = (size_t)(unstranded[i].end - unstranded[i].start);
+        bases += (double)cut->alignment[i].length;
+    }
+    int status = xm_memory_require(bases, "the promoters' sequences", err);
+    if (status == 0 && from->genome)
+        status = xm_genome_visit(from->genome, &rows->promoters.chromosomes, unstranded, count,
+                                 store_region, cut->alignment, err);
+    free(unstranded);
+    return status;
+}
+
+/* Moves the promoters that have a sequence into the rows, and frees the rest. */
+static void finish_cutting(cutting *cut, row_set *rows)
+{
+    const xm_names *names = &rows->promoters.labels.names;
+    xm_maf_free(cut->maf);
+    for (size_t i = 0; cut->alignment && i < names->count; i++) {
+        if (!cut->alignment[i].row[0])
+            continue;
+        if (rows->window[i].strand == '-')
+            xm_alignment_reverse_complement(&cut->alignment[i]);
+        xm_alignment *row = xm_sequences_add(&rows->sequences, names->name[i], 0);
+        xm_alignment_free(row);
+        *row = cut->alignment[i];
+    }
+    free(cut->alignment);
+}
+
+static int read_alignment_file(const char *path, const row_sources *from, row_set *rows,
+                               xm_species *species, cutting *cut, xm_error *err)
+{
+    xm_text *text = xm_text_open(path, err);
+    const char *start = text ? xm_text_peek(text, LINES_TO_RECOGNISE, err) : NULL;
+    bool is_maf = start && xm_maf_starts(start);
+    if (start && !is_maf && !cut->alignment)
+        return xm_sequences_read(text, species, &rows->sequences, err);
+
+    int status = start ? 0 : -1;
+    if (status == 0 && (!is_maf || rows->sequences.names.count > 0))
+        status = xm_fail(err, "%s: FASTA blocks go neither with MAF nor with --genome",
+                         xm_text_name(text));
+    if (status == 0 && !from->promoters)
+        status = xm_fail(err, "%s: is MAF, which needs --promoters", xm_text_name(text));
+    if (status == 0 && !cut->alignment)
+        status = start_cutting(from, rows, cut, err);
+    if (status == 0 && !cut->maf)
+        cut->maf = xm_maf_start(&rows->promoters.chromosomes, rows->window, cut->alignment,
+                                rows->promoters.labels.names.count, species);
+    if (status == 0)
+        status = xm_maf_read(cut->maf, text, err);
+    xm_text_close(text);
+    return status;
+}
+
+static int read_alignments(const row_sources *from, row_set *rows, cutting *cut, xm_error *err)
+{
+    xm_tree tree = {0};
+    xm_species species = {0};
+    int status = xm_tree_read(from->tree, &tree, err);
+    if (status == 0)
+        status = xm_species_start(&species, &tree, from->species, from->reference, err);
+    for (size_t i = 0; status == 0 && i < from->alignments.count; i++)
+        status = read_alignment_file(from->alignments.item[i], from, rows, &species, cut, err);
+    if (status == 0 && cut->maf)
+        status = xm_maf_check(cut->maf, xm_path_shown(from->alignments.item[0]), err);
+    if (status == 0)
+        status = xm_species_report(&species, err);
+    if (status == 0)
+        rows->phylogeny = xm_phylogeny_make(&tree, species.leaf, species.count);
+    xm_species_free(&species);
+    xm_tree_free(&tree);
+    return status;
+}
+
+static int read_sequences(const row_sources *from, row_set *rows, xm_error *err)
+{
+    rows->phylogeny = xm_phylogeny_make(NULL, NULL, 1);
+    if (from->fasta) {
+        xm_text *text = xm_text_open(from->fasta, err);
+        return text ? xm_sequences_read(text, NULL, &rows->sequences, err) : -1;
+    }
+    cutting cut = {0};
+    int status = from->genome ? start_cutting(from, rows, &cut, err) : 0;
+    if (status == 0 && from->alignments.count > 0)
+        status = read_alignments(from, rows, &cut, err);
+    bool from_maf_alone = cut.maf && !from->genome;
+    finish_cutting(&cut, rows);
+    if (status == 0 && from_maf_alone)
+        xm_note("bases outside the MAF's blocks count as N; --genome would supply them");
+    return status;
+}
+
+static int report_rows(const row_set *rows, size_t matched, xm_error *err)
+{
+    const xm_sequences *sequences = &rows->sequences;
+    size_t bases = 0, unknown = 0, promoters = rows->promoters.labels.names.count;
+    for (size_t row = 0; row < sequences->names.count; row++) {
+        const xm_alignment *sequence = &sequences->alignment[row];
+        bases += sequence->length;
+        for (size_t i = 0; i < sequence->length; i++)
+            unknown += sequence->row[0][i] == XM_NO_BASE;
+    }
+    if (unknown == bases)
+        return xm_fail(err, "the sequences hold no A, C, G or T");
+    if (promoters > 0 && matched == 0) {
+        xm_names_mismatch("name", "the sequences", &sequences->names, rows->promoters.file,
+                          &rows->promoters.labels.names, err);
+        return -1;
+    }
+    xm_note("read %zu sequences with %zu bases, of which %zu are N", sequences->names.count, bases,
+            unknown);
+    if (matched < promoters)
+        xm_warn("left out %zu of %zu promoters, which have no sequence", promoters - matched,
+                promoters);
+    return 0;
+}
+
+int rows_read(const row_sources *from, row_set *rows, xm_error *err)
+{
+    if (from->promoters && (xm_promoters_read(from->promoters, &rows->promoters, err) < 0 ||
+                            lay_out_windows(from, rows, err) < 0))
+        return -1;
+    if (read_sequences(from, rows, err) < 0)
+        return -1;
+    size_t matched;
+    rows->promoter =
+        xm_names_match(&rows->sequences.names, &rows->promoters.labels.names, &matched);
+    rows->class = xm_alloc(rows->sequences.names.count, sizeof *rows->class);
+    return report_rows(rows, matched, err);
+}
+
+static double cpg_ratio(const xm_alignment *sequence, xm_buffer *room)
+{
+    char *letters = xm_buffer_room(room, sequence->length);
+    for (size_t i = 0; i < sequence->length; i++)
+        letters[i] = "ACGTN"[sequence->row[0][i]];
+    return xm_cpg_ratio(letters, sequence->length);
+}
+
+void rows_classify(row_set *rows)
+{
+    const xm_labels *labels = &rows->promoters.labels;
+    size_t count = rows->sequences.names.count, field = xm_labels_find_field(labels, "cpg"),
+           rich = 0;
+    double *ratio = xm_alloc(count, sizeof *ratio);
+    xm_buffer room = {0};
+    for (size_t row = 0; row < count; row++)
+        ratio[row] = cpg_ratio(&rows->sequences.alignment[row], &room);
+    double threshold = xm_cpg_threshold(ratio, count);
+    for (size_t row = 0; row < count; row++) {
+        const char *given =
+            rows->promoter[row] == XM_NONE ? "" : xm_labels_get(labels, rows->promoter[row], field);
+        rows->class[row] =
+            (*given ? strcmp(given, "high") == 0 : ratio[row] > threshold) ? CPG_RICH : CPG_POOR;
+        rich += rows->class[row] == CPG_RICH;
+    }
+    rows->has_classes = XM_MIN(rich, count - rich) >= SMALLEST_CLASS;
+    if (!rows->has_classes)
+        memset(rows->class, 0, count);
+    xm_note("%zu are CpG-rich and %zu CpG-poor; priors are fitted to %s", rich, count - rich,
+            rows->has_classes ? "each class" : "all together");
+    xm_buffer_free(&room);
+    free(ratio);
+}
+
+xm_labels rows_labels(const row_set *rows)
+{
+    xm_labels known = xm_promoters_rows(&rows->promoters), labels = {0};
+    for (size_t row = 0; row < rows->sequences.names.count; row++) {
+        const char *name = rows->sequences.names.name[row];
+        if (rows->promoter[row] == XM_NONE)
+            xm_names_add(&labels.names, name);
+        else
+            xm_labels_append(&labels, name, &known, rows->promoter[row]);
+    }
+    xm_labels_free(&known);
+    return labels;
+}
+
+const xm_interval *rows_window(const row_set *rows, size_t row)
+{
+    if (rows->promoter[row] == XM_NONE)
+        return NULL;
+    const xm_interval *window = &rows->window[rows->promoter[row]];
+    return (size_t)(window->end - window->start) == rows->sequences.alignment[row].length ? window
+                                                                                          : NULL;
+}
+
+void rows_free(row_set *rows)
+{
+    xm_sequences_free(&rows->sequences);
+    xm_promoters_free(&rows->promoters);
+    free(rows->window);
+    free(rows->promoter);
+    free(rows->class);
+}
