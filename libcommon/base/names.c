@@ -2,30 +2,93 @@
 
 #include <stdio.h>
 #include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "libcommon/base/memory.h"
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"
-#include <htslib/khash.h>
-KHASH_MAP_INIT_STR(names, uint32_t) /* NOLINT: the analyser cannot follow khash's flags */
-#pragma GCC diagnostic pop
+enum { FIRST_SLOTS = 16, FIRST_CHUNK_BYTES = 128, LARGEST_CHUNK_BYTES = 1 << 20 };
+
+/* With the hash at hand, a probe seldom reads a name, and growing reads none. */
+typedef struct {
+    uint32_t hash;
+    uint32_t number; /* the name's index plus 1, or 0 in a free slot */
+} slot;
+
+typedef struct chunk {
+    struct chunk *previous;
+    size_t used, size;
+    char text[];
+} chunk;
+
+/* Open addressing, at most half full. */
+struct xm_name_index {
+    slot *slot;
+    size_t mask;
+    chunk *texts;
+};
+
+/* The name's slot, or the free one where it belongs. */
+static slot *find_slot(const xm_names *names, const char *name, uint32_t hash)
+{
+    const struct xm_name_index *index = names->index;
+    for (size_t at = hash;; at++) {
+        slot *found = &index->slot[at & index->mask];
+        if (!found->number ||
+            (found->hash == hash && strcmp(names->name[found->number - 1], name) == 0))
+            return found;
+    }
+}
+
+static void resize_index(struct xm_name_index *index, size_t slots)
+{
+    slot *larger = xm_alloc(slots, sizeof *larger);
+    for (size_t old = 0; index->slot && old <= index->mask; old++) {
+        if (!index->slot[old].number)
+            continue;
+        size_t at = index->slot[old].hash & (slots - 1);
+        while (larger[at].number)
+            at = (at + 1) & (slots - 1);
+        larger[at] = index->slot[old];
+    }
+    free(index->slot);
+    index->slot = larger;
+    index->mask = slots - 1;
+}
+
+static char *store_text(struct xm_name_index *index, const char *text, size_t bytes)
+{
+    chunk *last = index->texts;
+    if (!last || last->size - last->used < bytes) {
+        size_t size = last ? XM_MIN(2 * last->size, LARGEST_CHUNK_BYTES) : FIRST_CHUNK_BYTES;
+        size = XM_MAX(size, bytes);
+        index->texts = xm_resize(NULL, sizeof(chunk) + size, 1);
+        *index->texts = (chunk){last, 0, size};
+        last = index->texts;
+    }
+    last->used += bytes;
+    return memcpy(last->text + last->used - bytes, text, bytes);
+}
 
 size_t xm_names_add(xm_names *names, const char *name)
 {
-    if (!names->index)
-        names->index = kh_init(names);
-    khash_t(names) *index = names->index;
-    int added = -1;
-    khint_t slot = index ? kh_put(names, index, name, &added) : 0;
-    if (added < 0)
-        xm_out_of_memory();
-    if (added) {
-        XM_RESERVE(names->name, names->capacity, names->count + 1);
-        kh_key(index, slot) = names->name[names->count] = xm_strdup(name);
-        kh_val(index, slot) = (uint32_t)names->count++;
+    if (!names->index) {
+        names->index = xm_alloc(1, sizeof *names->index);
+        resize_index(names->index, FIRST_SLOTS);
     }
-    return kh_val(index, slot);
+    size_t length = strlen(name);
+    uint32_t hash = (uint32_t)XXH3_64bits(name, length);
+    slot *found = find_slot(names, name, hash);
+    if (found->number)
+        return found->number - 1;
+    if (names->count == INT32_MAX)
+        xm_out_of_memory();
+    XM_RESERVE(names->name, names->capacity, names->count + 1);
+    names->name[names->count++] = store_text(names->index, name, length + 1);
+    *found = (slot){hash, (uint32_t)names->count};
+    if (2 * names->count > names->index->mask)
+        resize_index(names->index, 2 * (names->index->mask + 1));
+    return names->count - 1;
 }
 
 bool xm_names_add_new(xm_names *names, const char *name)
@@ -36,11 +99,10 @@ bool xm_names_add_new(xm_names *names, const char *name)
 
 size_t xm_names_find(const xm_names *names, const char *name)
 {
-    const khash_t(names) *index = names->index;
-    if (!index)
+    if (!names->index)
         return XM_NONE;
-    khint_t slot = kh_get(names, index, name);
-    return slot == kh_end(index) ? XM_NONE : kh_val(index, slot);
+    const slot *found = find_slot(names, name, (uint32_t)XXH3_64bits(name, strlen(name)));
+    return found->number ? found->number - 1 : XM_NONE;
 }
 
 xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t count)
@@ -92,9 +154,14 @@ void xm_names_mismatch(const char *what, const char *file_a, const xm_names *a, 
 
 void xm_names_free(xm_names *names)
 {
-    for (size_t i = 0; i < names->count; i++)
-        free(names->name[i]);
+    if (names->index) {
+        for (chunk *texts = names->index->texts, *previous; texts; texts = previous) {
+            previous = texts->previous;
+            free(texts);
+        }
+        free(names->index->slot);
+        free(names->index);
+    }
     free(names->name);
-    kh_destroy(names, names->index);
     *names = (xm_names){0};
 }

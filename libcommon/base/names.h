@@ -14,7 +14,7 @@ typedef struct {
     size_t count;
     char **name; /* owned; each string stays in place until xm_names_free() */
     size_t capacity;
-    void *index;
+    struct xm_name_index *index;
 } xm_names;
 
 /* Returns the name's index, adding a copy if it is new. */
