@@ -17,7 +17,12 @@ static bool starts_with_word(const char *text, const char *word)
 
 int xm_bed_open(xm_records *in, const char *path, xm_error *err)
 {
-    *in = (xm_records){.text = xm_text_open(path, err)};
+    return xm_bed_from(in, xm_text_open(path, err), err);
+}
+
+int xm_bed_from(xm_records *in, xm_text *text, xm_error *err)
+{
+    *in = (xm_records){.text = text};
     for (const char *next; in->text && (next = xm_text_peek(in->text, 1, err));) {
         char *line;
         if (!starts_with_word(next, "track") && !starts_with_word(next, "browser"))

@@ -7,6 +7,8 @@
 
 /* As xm_records_open(), past any leading track lines, which would hide the file's separator. */
 XM_MUST_CHECK int xm_bed_open(xm_records *in, const char *path, xm_error *err);
+/* The same, taking over `text`, which may be NULL after a failed open. */
+XM_MUST_CHECK int xm_bed_from(xm_records *in, xm_text *text, xm_error *err);
 
 /* The quick way through a block. If its next line has `width` tab-separated fields, and the first
  * `needed` are neither empty, quoted nor padded, consumes it and gives those. Otherwise returns

@@ -75,7 +75,7 @@ static int add_correction(const xm_records *in, size_t key, xm_labels *table, xm
 {
     const char *name = xm_field(&in->row, key);
     if (*name == '\0')
-        return xm_records_fail(in, err, "the row names no signature; name it or remove the row");
+        return xm_records_fail(in, err, "the row has no key; fill it in or remove the row");
     size_t item = xm_names_add(&table->names, name);
     for (size_t column = 0; column < in->header.count; column++) {
         const char *value = xm_field(&in->row, column);
@@ -91,17 +91,20 @@ static int add_correction(const xm_records *in, size_t key, xm_labels *table, xm
     return 0;
 }
 
-int xm_corrections_read(const char *path, xm_labels *corrections, xm_error *err)
+int xm_corrections_read(const char *path, const char *key_header, xm_labels *corrections,
+                        xm_error *err)
 {
-    static const char keys[] = "name|signature|id|experiment";
+    const char *keys = key_header ? key_header : "name|signature|promoter|id|experiment";
+    if (strcasecmp(keys, "regulator") == 0)
+        keys = "regulator|tf|antigen";
     xm_records in;
     xm_labels table = {0};
     int status = xm_records_open(&in, path, err) < 0 ? -1 : xm_records_header(&in, keys, err);
     size_t key = xm_fields_find(&in.header, keys);
     if (status == 0 && (key == XM_NONE || in.header.filled < 2))
         status = xm_records_fail(&in, err,
-                                 "expected a header with the column 'name' and the fields to set, "
-                                 "such as 'regulator'");
+                                 "expected a header with the column '%s' and the fields to set",
+                                 key_header ? key_header : "name");
     while (status == 0 && (status = xm_records_next(&in, err)) > 0)
         status = add_correction(&in, key, &table, err);
     for (size_t item = 0; status == 0 && item < table.names.count; item++)

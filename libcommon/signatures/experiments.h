@@ -8,9 +8,11 @@
  * regulator, biotype and class. An ID that is listed for several genomes counts once. */
 XM_MUST_CHECK int xm_experiment_list_read(const char *path, xm_labels *experiments, xm_error *err);
 
-/* Adds a table's rows to `corrections`: a name, then fields. An empty or missing cell changes
+/* Adds a table's rows to `corrections`: a key, then fields. The key's column has the header
+ * `key_header`; NULL stands for name, signature, id or experiment. An empty or missing cell changes
  * nothing. A later table overrides an earlier one; a table that contradicts itself is an error. */
-XM_MUST_CHECK int xm_corrections_read(const char *path, xm_labels *corrections, xm_error *err);
+XM_MUST_CHECK int xm_corrections_read(const char *path, const char *key_header,
+                                      xm_labels *corrections, xm_error *err);
 
 /* Sets the fields of `item` that `from` has a value for. */
 void xm_labels_override(xm_labels *labels, size_t item, const xm_labels *from, size_t from_item);

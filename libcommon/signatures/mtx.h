@@ -13,7 +13,11 @@ bool xm_mtx_starts(const char *text);
 XM_MUST_CHECK int xm_mtx_read(xm_text *text, const char *row_names, const char *column_names,
                               xm_sigmatrix *matrix, xm_error *err);
 
-/* Writes `pattern`, `integer` or `real`, whichever the values need, column by column. */
+/* "pattern", "integer" or "real", whichever the values need. */
+const char *xm_mtx_value_type(const xm_sigmatrix *matrix);
+
+/* Both write column by column; the second leaves out the names and fields. */
 XM_MUST_CHECK int xm_mtx_write(const char *path, const xm_sigmatrix *matrix, xm_error *err);
+XM_MUST_CHECK int xm_mtx_write_bare(const char *path, const xm_sigmatrix *matrix, xm_error *err);
 
 #endif

@@ -29,7 +29,7 @@ static index_text print_index(size_t index, char after)
     return printed;
 }
 
-static const char *value_type(const xm_sigmatrix *matrix)
+const char *xm_mtx_value_type(const xm_sigmatrix *matrix)
 {
     const char *type = "pattern";
     for (size_t index = 0; index < matrix->columns.names.count; index++) {
@@ -84,7 +84,7 @@ static void print_column(const void *context, size_t index, xm_buffer *text)
     text->length = (size_t)(at - text->data);
 }
 
-int xm_mtx_write(const char *path, const xm_sigmatrix *matrix, xm_error *err)
+static int write_matrix(const char *path, const xm_sigmatrix *matrix, bool named, xm_error *err)
 {
     xm_output *out = xm_output_open(path, err);
     if (!out)
@@ -92,11 +92,13 @@ int xm_mtx_write(const char *path, const xm_sigmatrix *matrix, xm_error *err)
     size_t rows = matrix->rows.names.count;
     size_t columns = matrix->columns.names.count;
     size_t entries = xm_sigmatrix_entries(matrix);
-    const char *type = value_type(matrix);
+    const char *type = xm_mtx_value_type(matrix);
     xm_buffer_printf(xm_output_buffer(out), "%%%%MatrixMarket matrix coordinate %s general\n%s",
                      type, matrix->open_rows ? "%unlisted\tzero\n" : "");
-    write_labels(out, "%row", &matrix->rows);
-    write_labels(out, "%col", &matrix->columns);
+    if (named) {
+        write_labels(out, "%row", &matrix->rows);
+        write_labels(out, "%col", &matrix->columns);
+    }
     xm_buffer_printf(xm_output_buffer(out), "%zu %zu %zu\n", rows, columns, entries);
 
     entry_printer printer = {matrix, xm_alloc(rows, sizeof *printer.row),
@@ -107,4 +109,14 @@ int xm_mtx_write(const char *path, const xm_sigmatrix *matrix, xm_error *err)
                     &printer);
     free(printer.row);
     return xm_output_close(out, err);
+}
+
+int xm_mtx_write(const char *path, const xm_sigmatrix *matrix, xm_error *err)
+{
+    return write_matrix(path, matrix, true, err);
+}
+
+int xm_mtx_write_bare(const char *path, const xm_sigmatrix *matrix, xm_error *err)
+{
+    return write_matrix(path, matrix, false, err);
 }

@@ -1,5 +1,7 @@
 #include "libcommon/signatures/sigmatrix.h"
 
+#include <string.h>
+
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/io/path.h"
@@ -43,6 +45,12 @@ static void move_rows(void *context, size_t from, size_t to)
 
 void xm_sigmatrix_align_rows(xm_sigmatrix *matrix, const xm_names *rows)
 {
+    size_t same = 0;
+    while (same < XM_MIN(rows->count, matrix->rows.names.count) &&
+           strcmp(rows->name[same], matrix->rows.names.name[same]) == 0)
+        same++;
+    if (same == rows->count && same == matrix->rows.names.count)
+        return;
     size_t *target = xm_names_match(&matrix->rows.names, rows, NULL);
     row_move job = {matrix->column, target, rows->count};
     xm_parallel_ranges(matrix->columns.names.count, 32, move_rows, &job);

@@ -12,6 +12,14 @@ xm_sparse xm_sparse_make(size_t length)
     return (xm_sparse){.bits = xm_alloc(xm_sparse_words(length), sizeof(uint64_t))};
 }
 
+void xm_sparse_lengthen(xm_sparse *vector, size_t length, size_t new_length)
+{
+    size_t words = xm_sparse_words(length);
+    size_t new_words = xm_sparse_words(new_length);
+    vector->bits = xm_resize(vector->bits, new_words, sizeof *vector->bits);
+    memset(vector->bits + words, 0, (new_words - words) * sizeof *vector->bits);
+}
+
 static void drop_unit_values(xm_sparse *vector)
 {
     for (size_t i = 0; i < vector->count; i++) {

@@ -71,6 +71,9 @@ void xm_sparse_to_dense(const xm_sparse *vector, size_t length, double *dense);
  * Targets must be distinct. */
 xm_sparse xm_sparse_move(const xm_sparse *vector, const size_t *target, size_t length);
 
+/* Adds zeros at the end. */
+void xm_sparse_lengthen(xm_sparse *vector, size_t length, size_t new_length);
+
 /* Removes the entries that are 0, and the values if all are 1. */
 void xm_sparse_prune(xm_sparse *vector);
 

@@ -45,7 +45,7 @@ static int read_knowledge(const options *opt, experiment_knowledge *known, xm_er
         xm_note("%s lists %zu experiments", opt->experiments, known->experiments.names.count);
     }
     for (size_t i = 0; i < opt->corrections.count; i++) {
-        if (xm_corrections_read(opt->corrections.item[i], &known->corrections, err) < 0)
+        if (xm_corrections_read(opt->corrections.item[i], NULL, &known->corrections, err) < 0)
             return -1;
     }
     return 0;

@@ -1,0 +1,120 @@
+#include "libcommon/signatures/export.h"
+
+#include "libcommon/base/number.h"
+#include "libcommon/io/output.h"
+
+enum { CELLS_PER_BATCH = 64 << 10, ENTRIES_PER_BATCH = 4 << 10 };
+
+typedef struct {
+    const xm_names *names;
+    const xm_sparse *row;
+    size_t width;
+    xm_buffer zeros; /* a whole row of them */
+} dense_printer;
+
+static void print_dense_row(const void *context, size_t row, xm_buffer *text)
+{
+    const dense_printer *printer = context;
+    const xm_sparse *values = &printer->row[row];
+    xm_buffer_string(text, printer->names->name[row]);
+    if (values->values) {
+        size_t done = 0;
+        XM_FOR_ENTRIES (entry, values) {
+            xm_buffer_bytes(text, printer->zeros.data, 2 * (entry.position - done) + 1);
+            xm_buffer_number(text, entry.value);
+            done = entry.position + 1;
+        }
+        xm_buffer_bytes(text, printer->zeros.data, 2 * (printer->width - done));
+    } else {
+        size_t start = text->length;
+        xm_buffer_bytes(text, printer->zeros.data, printer->zeros.length);
+        XM_FOR_ENTRIES (entry, values)
+            text->data[start + 2 * entry.position + 1] = '1';
+    }
+    xm_buffer_char(text, '\n');
+}
+
+int xm_dense_write(const char *path, const xm_sigmatrix *matrix, const char *key, xm_error *err)
+{
+    xm_output *out = xm_output_open(path, err);
+    if (!out)
+        return -1;
+    size_t rows = matrix->rows.names.count;
+    size_t width = matrix->columns.names.count;
+    xm_sparse *row = xm_sparse_transpose(matrix->column, width, rows);
+    dense_printer printer = {&matrix->rows.names, row, width, {0}};
+    xm_buffer *header = xm_output_buffer(out);
+    xm_buffer_string(header, key);
+    for (size_t column = 0; column < width; column++) {
+        xm_buffer_printf(header, "\t%s", matrix->columns.names.name[column]);
+        xm_buffer_string(&printer.zeros, "\t0");
+    }
+    xm_buffer_char(header, '\n');
+    xm_output_items(out, rows, CELLS_PER_BATCH / (width + 16), print_dense_row, &printer);
+    xm_buffer_free(&printer.zeros);
+    xm_sparse_free_all(row, rows);
+    return xm_output_close(out, err);
+}
+
+static void print_set(const void *context, size_t column, xm_buffer *text)
+{
+    const xm_sigmatrix *matrix = context;
+    const xm_labels *columns = &matrix->columns;
+    const char *description =
+        xm_labels_get(columns, column, xm_labels_find_field(columns, "description"));
+    xm_buffer_printf(text, "%s\t%s", columns->names.name[column],
+                     *description ? description : "na");
+    XM_FOR_ENTRIES (entry, &matrix->column[column]) {
+        xm_buffer_char(text, '\t');
+        xm_buffer_string(text, matrix->rows.names.name[entry.position]);
+    }
+    xm_buffer_char(text, '\n');
+}
+
+static void print_edges(const void *context, size_t column, xm_buffer *text)
+{
+    const xm_sigmatrix *matrix = context;
+    const char *source = matrix->columns.names.name[column];
+    size_t length = strlen(source);
+    XM_FOR_ENTRIES (entry, &matrix->column[column]) {
+        xm_buffer_bytes(text, source, length);
+        xm_buffer_char(text, '\t');
+        xm_buffer_string(text, matrix->rows.names.name[entry.position]);
+        xm_buffer_char(text, '\t');
+        xm_buffer_number(text, entry.value);
+        xm_buffer_char(text, '\n');
+    }
+}
+
+static int write_by_column(const char *path, const xm_sigmatrix *matrix, const char *header,
+                           xm_item_printer *print, xm_error *err)
+{
+    xm_output *out = xm_output_open(path, err);
+    if (!out)
+        return -1;
+    size_t columns = matrix->columns.names.count;
+    xm_buffer_string(xm_output_buffer(out), header);
+    xm_output_items(out, columns, ENTRIES_PER_BATCH * columns / (xm_sigmatrix_entries(matrix) + 1),
+                    print, matrix);
+    return xm_output_close(out, err);
+}
+
+int xm_gmt_write(const char *path, const xm_sigmatrix *matrix, xm_error *err)
+{
+    return write_by_column(path, matrix, "", print_set, err);
+}
+
+int xm_edges_write(const char *path, const xm_sigmatrix *matrix, xm_error *err)
+{
+    return write_by_column(path, matrix, "source\ttarget\tweight\n", print_edges, err);
+}
+
+int xm_names_write(const char *path, const xm_names *names, xm_error *err)
+{
+    xm_output *out = xm_output_open(path, err);
+    if (!out)
+        return -1;
+    for (size_t i = 0; i < names->count; i++)
+        xm_buffer_printf(xm_output_buffer(out), "%s\n", names->name[i]);
+    return xm_output_close(out, err);
+}
