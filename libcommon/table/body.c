@@ -93,9 +93,10 @@ static const char *parse_clean_line(const body_reader *reader, char *line, doubl
     char separator = reader->dialect->separator;
     bool quoted = *line == '"';
     char *name = line + quoted;
-    char *name_end =
-        name + strcspn(name, (const char[]){'"', '\t', (char)(quoted ? '"' : separator), '\0'});
-    if (name_end == name || (signed char)*name <= '#' || (signed char)name_end[-1] <= ' ' ||
+    /* The last two bytes start the no-break spaces. */
+    const char stops[] = {'"', '\t', (char)(quoted ? '"' : separator), '\xc2', '\xe2', '\0'};
+    char *name_end = name + strcspn(name, stops);
+    if (name_end == name || (unsigned char)*name <= '#' || name_end[-1] == ' ' ||
         quoted != (*name_end == '"'))
         return NULL;
     const char *at = name_end + quoted;

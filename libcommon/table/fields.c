@@ -1,23 +1,32 @@
 #include "libcommon/table/fields.h"
 
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 
 #include "libcommon/base/memory.h"
-#include "libcommon/base/number.h"
 
-enum { LONGEST_NUMBER = 63 };
-
-static const char NO_BREAK_SPACE[] = "\xc2\xa0";
+static void replace_no_break_spaces(char *line)
+{
+    static const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\xaf"};
+    for (size_t i = 0; i < XM_COUNT(spaces); i++) {
+        char *out = strchr(line, *spaces[i]);
+        size_t length = strlen(spaces[i]);
+        for (const char *at = out; at && *at;) {
+            bool found = strncmp(at, spaces[i], length) == 0;
+            *out++ = (char)(found ? ' ' : *at);
+            at += found ? length : 1;
+        }
+        if (out)
+            *out = '\0';
+    }
+}
 
 static char *trim(char *from, char *to)
 {
-    while (from < to && (*from == ' ' || *from == '\t' || strncmp(from, NO_BREAK_SPACE, 2) == 0))
-        from += *from == NO_BREAK_SPACE[0] ? 2 : 1;
-    while (to > from && (to[-1] == ' ' || to[-1] == '\t' ||
-                         (to - from >= 2 && strncmp(to - 2, NO_BREAK_SPACE, 2) == 0)))
-        to -= to[-1] == NO_BREAK_SPACE[1] ? 2 : 1;
+    while (from < to && (*from == ' ' || *from == '\t'))
+        from++;
+    while (to > from && (to[-1] == ' ' || to[-1] == '\t'))
+        to--;
     *to = '\0';
     return from;
 }
@@ -61,6 +70,7 @@ bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect)
         for (char *tab = line; (tab = strchr(tab, '\t'));)
             *tab = ' ';
     }
+    replace_no_break_spaces(line);
     bool balanced = true;
     fields->count = fields->filled = 0;
     fields->opens_quoted = *line == '"';
@@ -104,72 +114,6 @@ bool xm_fields_are_void(const xm_fields *fields)
 {
     return fields->filled == 0 ||
            (*xm_field(fields, 0) == '#' && !(fields->opens_quoted && fields->filled > 1));
-}
-
-/* True for 1,234 and 12,345,678.9, where `mark` is the comma. */
-static bool is_grouped(const char *text, char mark)
-{
-    const char *at = text + (*text == '-' || *text == '+');
-    size_t lead = strspn(at, "0123456789");
-    if (lead < 1 || lead > 3 || *at == '0' || at[lead] != mark)
-        return false;
-    for (at += lead; *at == mark; at += 4) {
-        if (strspn(at + 1, "0123456789") != 3)
-            return false;
-    }
-    return *at == '\0' || (*at == (mark == ',' ? '.' : ',') && !strchr(at, mark));
-}
-
-/* Parses `text` without its `grouping` marks, and with any comma that is left as the point. */
-static bool parse_marked(const char *text, char grouping, double *value)
-{
-    char plain[LONGEST_NUMBER + 1];
-    size_t length = 0;
-    for (; *text && length < LONGEST_NUMBER; text++) {
-        if (*text != grouping)
-            plain[length++] = (char)(*text == ',' ? '.' : *text);
-    }
-    plain[length] = '\0';
-    return *text == '\0' && xm_number_parse(plain, value);
-}
-
-bool xm_field_has_decimal_comma(const char *text)
-{
-    double value;
-    return strchr(text, ',') && !is_grouped(text, ',') &&
-           parse_marked(text, is_grouped(text, '.') ? '.' : '\0', &value);
-}
-
-const char *xm_field_number(const char *text, const xm_dialect *dialect, double *value)
-{
-    if (xm_number_parse(text, value)) {
-        if (dialect->decimal_comma && is_grouped(text, '.'))
-            return "is ambiguous in a file with decimal commas; save it without thousands "
-                   "separators";
-        return NULL;
-    }
-    if (xm_is_missing(text)) {
-        *value = NAN;
-        return NULL;
-    }
-    char grouping = is_grouped(text, '.') ? '.' : '\0';
-    if (is_grouped(text, ',')) {
-        bool lone_comma = strchr(text, ',') == strrchr(text, ',') && !strchr(text, '.');
-        if (lone_comma && !dialect->decimal_comma)
-            return "has a comma that may mark thousands or decimals; save the file with decimal "
-                   "points and no thousands separators";
-        grouping = lone_comma ? '\0' : ',';
-    }
-    return parse_marked(text, grouping, value) ? NULL
-                                               : "is not a finite number; correct it or write NA";
-}
-
-bool xm_field_is_number(const char *text)
-{
-    static const xm_dialect lenient = {.decimal_comma = true};
-    double value;
-    return xm_number_parse(text, &value) || strcasecmp(text + (*text == '-'), "Inf") == 0 ||
-           (!xm_field_number(text, &lenient, &value) && !isnan(value));
 }
 
 bool xm_field_is_blank_name(const char *text)

@@ -9,6 +9,7 @@ typedef struct {
     char separator;     /* ' ' stands for any run of blanks */
     size_t indent;      /* empty columns on the left, which are dropped */
     bool decimal_comma; /* the file has shown that 1,234 is a fraction */
+    char grouping;      /* the mark of thousands that it has shown, or 0 */
 } xm_dialect;
 
 /* A zeroed value is ready for use, and can be reused for every line. */
@@ -20,7 +21,8 @@ typedef struct {
     bool opens_quoted; /* the line starts with a quote */
 } xm_fields;
 
-/* Splits `line` in place. Quotes around a whole field and blanks at its ends are removed.
+/* Splits `line` in place. Quotes around a whole field and blanks at its ends are removed, and a
+ * no-break space counts as a blank.
  * Returns false when a quote opens a field and never closes; it is then kept as text. */
 bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect);
 
@@ -47,6 +49,9 @@ bool xm_field_is_number(const char *text);
 /* True for "", NA and the other ways in which tables say that a name is unknown. Unlike
  * xm_is_missing() it minds letter case: na and nan are genes of the fly. */
 bool xm_field_is_blank_name(const char *text);
+
+/* How many times `mark` may group thousands in `text`: 2 for 12,345,678.9. */
+size_t xm_field_thousands_marks(const char *text, char mark);
 
 /* True when `text` can only be a number with a decimal comma. */
 bool xm_field_has_decimal_comma(const char *text);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "libcommon/base/accession.h"
 #include "libcommon/base/number.h"
 #include "libcommon/table/dates.h"
 #include "libcommon/table/geo.h"
@@ -35,16 +36,7 @@ static const char *stable_id(map_reader *reader, const char *name)
     char *id = xm_buffer_text(&reader->id);
     for (char *at = id; reader->options->ignore_case && *at; at++)
         *at = (char)toupper((unsigned char)*at);
-    bool refseq = (id[0] == 'N' || id[0] == 'X') && isupper((unsigned char)id[1]) && id[2] == '_';
-    if (!refseq && strncmp(id, "ENS", 3) != 0)
-        return id;
-    char *number = id + 3 + strspn(id + 3, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    char *end = number + strspn(number, "0123456789");
-    /* GENCODE's lifted releases write ENSG00000223972.5_2. */
-    const char *rest = *end == '.' ? end + 1 + strspn(end + 1, "0123456789_") : end + (*end == '_');
-    if (end > number && (*rest == '\0' || *rest == '|' || strncmp(rest, "PAR_Y", 5) == 0) &&
-        (*end != '_' || *rest == 'P'))
-        *end = '\0';
+    id[xm_id_stem_length(id)] = '\0';
     return id;
 }
 

@@ -52,7 +52,7 @@ static bool holds_text(const xm_records *in, size_t field)
     return kinds.texts > kinds.numbers;
 }
 
-static bool names_a_key(const char *key)
+bool xm_names_a_key(const char *key)
 {
     static const char *const words[] = {
         "gene",       "promoter", "name",    "symbol", "probe", "feature", "region", "sample",
@@ -67,22 +67,35 @@ static bool names_a_key(const char *key)
     return false;
 }
 
+/* True for ENSG01 and ENSG02. */
+static bool are_like_ids(const char *a, const char *b)
+{
+    enum { SHARED = 3 };
+    return strlen(a) > SHARED && strlen(a) == strlen(b) && strncmp(a, b, SHARED) == 0 &&
+           xm_is_digit(a[strlen(a) - 1]);
+}
+
 /* A header of numbers (times, doses) is told from a first row of data by its first field. */
 static bool is_data(const xm_records *in, const xm_preview_row *row)
 {
-    size_t numbers = 0;
-    for (size_t field = 1; field < row->fields.count; field++) {
+    const xm_fields *fields = &row->fields;
+    const xm_preview_row *next = xm_preview_row_after(&in->preview, row->line);
+    bool one_short =
+        next && next->fields.count == fields->count + 1 && *next->fields.field[fields->count];
+    if (one_short || xm_names_a_key(fields->field[0]))
+        return false;
+    if (next && are_like_ids(fields->field[0], next->fields.field[0]))
+        return true;
+    size_t values = 0;
+    for (size_t field = 1; field < fields->count; field++) {
         xm_column_kinds below = xm_preview_kinds(&in->preview, row->line, field);
-        const char *text = row->fields.field[field];
-        if (xm_field_is_number(text))
-            numbers++;
-        else if (!xm_is_missing(text) && below.texts <= below.numbers)
+        const char *text = fields->field[field];
+        if (xm_field_is_number(text) || xm_is_missing(text))
+            values += *text != '\0';
+        else if (below.texts <= below.numbers)
             return false;
     }
-    const xm_preview_row *next = xm_preview_row_after(&in->preview, row->line);
-    bool one_short = next && next->fields.count == row->fields.count + 1 &&
-                     *next->fields.field[row->fields.count];
-    return numbers > 0 && !one_short && !names_a_key(xm_field(&row->fields, 0));
+    return values > 0;
 }
 
 static void take_one_sample(const xm_records *in, size_t field, size_t columns, xm_layout *layout)
@@ -99,27 +112,28 @@ static void take_one_sample(const xm_records *in, size_t field, size_t columns, 
 }
 
 /* HTSeq and STAR write no header. */
-static int read_headless(const xm_records *in, const xm_preview_row *first,
+static int read_headless(xm_records *in, const xm_preview_row *first,
                          const xm_table_request *request, xm_layout *layout, xm_error *err)
 {
     size_t last = 0;
     size_t numbers = 0;
     for (size_t field = 1; field < first->fields.count; field++) {
-        if (xm_field_is_number(first->fields.field[field])) {
+        xm_column_kinds kinds = xm_preview_kinds(&in->preview, first->line - 1, field);
+        if (kinds.numbers > kinds.texts) {
             last = field;
             numbers++;
         }
     }
     bool star = numbers == STAR_COUNTS && last == STAR_COUNTS &&
                 xm_field_is_one_of(first->fields.field[0], "N_unmapped");
-    if (!request || request->key || (numbers > 1 && !star))
+    if (!request || request->key || (numbers != 1 && !star))
         return xm_fail_at(err, xm_text_name(in->text), in->preview_offset + first->line,
                           "this looks like data, not a header; add a first line that names the "
                           "columns, starting with 'id'");
     layout->width = first->fields.count;
     layout->origin = star ? XM_ORIGIN_COUNTS : XM_ORIGIN_UNKNOWN;
     take_one_sample(in, last + 1 - numbers, numbers, layout);
-    return 0;
+    return xm_records_skip_to(in, first, err);
 }
 
 static bool take_quantifier(const xm_records *in, xm_layout *layout)
@@ -196,19 +210,40 @@ static int take_columns(xm_records *in, const xm_table_request *request, const x
     return status;
 }
 
+/* True when the first column holds only numbers, and some are fractions or text follows it. */
+static bool starts_with_values(const xm_records *in)
+{
+    xm_column_kinds first = kinds_of(in, 0);
+    if (first.texts > 0 || first.numbers == 0)
+        return false;
+    bool found = false;
+    for (size_t i = 0; i < in->preview.count; i++) {
+        const xm_preview_row *row = &in->preview.row[i];
+        found |= row->line > in->header_line && strpbrk(row->fields.field[0], ".,");
+    }
+    for (size_t field = 1; field < in->header.count && !found; field++)
+        found = holds_text(in, field);
+    return found;
+}
+
 static int take_key(const xm_records *in, const char *wanted, xm_layout *layout, xm_error *err)
 {
     layout->name_field = xm_records_start_with_row_numbers(in);
     if (wanted && xm_records_column(in, "--key", wanted, &layout->name_field, err) < 0)
         return -1;
     const char *key = xm_field(&in->header, layout->name_field);
+    if (!wanted && layout->name_field == 0 && !xm_names_a_key(key) && starts_with_values(in))
+        return xm_records_fail(in, err,
+                               "the first column, '%s', seems to hold values; move the row names "
+                               "there, or head it 'id' if these are the names",
+                               key);
     key += strspn(key, "# ");
     layout->key = *key ? xm_strdup(key) : NULL;
     return 0;
 }
 
-int xm_layout_read(xm_records *in, const xm_table_request *request, const xm_geo *geo,
-                   xm_layout *layout, xm_error *err)
+static int find_fields(xm_records *in, const xm_table_request *request, const xm_geo *geo,
+                       xm_layout *layout, xm_error *err)
 {
     const xm_preview_row *first = xm_preview_header(&in->preview, NULL);
     if (first && is_data(in, first))
@@ -224,6 +259,16 @@ int xm_layout_read(xm_records *in, const xm_table_request *request, const xm_geo
     if (request && take_quantifier(in, layout))
         return 0;
     return take_columns(in, request, geo, layout, err);
+}
+
+int xm_layout_read(xm_records *in, const xm_table_request *request, const xm_geo *geo,
+                   xm_layout *layout, xm_error *err)
+{
+    if (find_fields(in, request, geo, layout, err) < 0)
+        return -1;
+    xm_preview_find_grouping(&in->preview, in->header_line, layout->value_field,
+                             layout->columns.count);
+    return 0;
 }
 
 void xm_layout_free(xm_layout *layout)

@@ -22,6 +22,9 @@ typedef struct {
 XM_MUST_CHECK int xm_layout_read(xm_records *in, const xm_table_request *request, const xm_geo *geo,
                                  xm_layout *layout, xm_error *err);
 
+/* True for a header such as "gene" or "probe_id", which no row has as its name. */
+bool xm_names_a_key(const char *key);
+
 /* True for a row that counts reads outside the genes, or totals the others. */
 bool xm_is_summary_row(const char *name);
 

@@ -158,7 +158,7 @@ static bool is_title(const xm_preview *preview, size_t index, size_t fullest)
     const xm_fields *next = &preview->row[index + 1].fields;
     /* R leaves the row names' column out of the header, so a lone word may head one column. */
     if (fields->filled == 1 && fullest == 2)
-        return *fields->field[0] && !has_values(next);
+        return *fields->field[0] && (fields->count > 1 || !has_values(next));
     if (fields->filled + 1 < fullest && 2 * fields->filled <= fullest)
         return true;
     return fields->filled < next->filled && fields->count != next->count && !has_values(next) &&
@@ -221,6 +221,49 @@ xm_column_kinds xm_preview_kinds(const xm_preview *preview, size_t line, size_t 
             kinds.texts++;
     }
     return kinds;
+}
+
+typedef struct {
+    size_t like_thousands; /* 1.234 */
+    bool padded;           /* 1.230 */
+    bool hundreds;         /* 123 */
+    bool ungrouped;        /* 1234 or 1.5 */
+} point_census;
+
+static void count_points(const char *text, point_census *seen)
+{
+    double value;
+    if (!xm_number_parse(text, &value))
+        return;
+    if (xm_field_thousands_marks(text, '.')) {
+        seen->like_thousands++;
+        seen->padded |= text[strlen(text) - 1] == '0';
+    } else {
+        seen->ungrouped |= value >= 1000 || strchr(text, '.');
+        seen->hundreds |= value >= 100;
+    }
+}
+
+void xm_preview_find_grouping(xm_preview *preview, size_t line, const size_t *columns, size_t count)
+{
+    enum { BEYOND_CHANCE = 20 };
+    xm_dialect *dialect = &preview->dialect;
+    point_census seen = {0};
+    for (const xm_preview_row *row = preview->row; row < preview->row + preview->count; row++) {
+        for (size_t i = 0; i < count && row->line > line; i++) {
+            const char *text = xm_field(&row->fields, columns[i]);
+            count_points(text, &seen);
+            for (const char *mark = ".,"; *mark; mark++) {
+                size_t marks = xm_field_thousands_marks(text, *mark);
+                if (marks > 1 || (marks == 1 && strchr(text, '.') && strchr(text, ',')))
+                    dialect->grouping = *mark;
+            }
+        }
+    }
+    bool suspect =
+        seen.like_thousands > 0 && seen.hundreds &&
+        (seen.padded || seen.like_thousands >= BEYOND_CHANCE || dialect->separator == ';');
+    dialect->decimal_comma |= !seen.ungrouped && (suspect || dialect->grouping == '.');
 }
 
 void xm_preview_free(xm_preview *preview)

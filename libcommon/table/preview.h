@@ -36,6 +36,11 @@ typedef struct {
 } xm_column_kinds;
 xm_column_kinds xm_preview_kinds(const xm_preview *preview, size_t line, size_t column);
 
+/* Looks at the values in `columns` below `line` for marks of thousands, and sets the dialect so
+ * that 1.234 is either understood or refused. */
+void xm_preview_find_grouping(xm_preview *preview, size_t line, const size_t *columns,
+                              size_t count);
+
 void xm_preview_free(xm_preview *preview);
 
 #endif

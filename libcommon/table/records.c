@@ -36,6 +36,16 @@ static bool header_is_short(const xm_records *in)
     return 2 * longer > rows;
 }
 
+int xm_records_skip_to(xm_records *in, const xm_preview_row *row, xm_error *err)
+{
+    char *line;
+    while (xm_text_line_number(in->text) + 1 < in->preview_offset + row->line) {
+        if (xm_text_line(in->text, &line, err) <= 0)
+            return -1;
+    }
+    return 0;
+}
+
 int xm_records_header(xm_records *in, const char *hints, xm_error *err)
 {
     const xm_preview_row *header = xm_preview_header(&in->preview, hints);
@@ -44,10 +54,8 @@ int xm_records_header(xm_records *in, const char *hints, xm_error *err)
                        xm_text_name(in->text));
     in->header_line = header->line;
     char *line;
-    do {
-        if (xm_text_line(in->text, &line, err) <= 0)
-            return -1;
-    } while (xm_text_line_number(in->text) < in->preview_offset + header->line);
+    if (xm_records_skip_to(in, header, err) < 0 || xm_text_line(in->text, &line, err) <= 0)
+        return -1;
 
     xm_fields *fields = &in->header;
     in->header_storage = xm_strdup(line);

@@ -29,6 +29,9 @@ XM_MUST_CHECK int xm_records_from(xm_records *in, xm_text *text, xm_error *err);
  * field short, as R writes it, gets an empty first field. Skip this for a file with no header. */
 XM_MUST_CHECK int xm_records_header(xm_records *in, const char *hints, xm_error *err);
 
+/* Passes over the lines above a row of the preview. */
+XM_MUST_CHECK int xm_records_skip_to(xm_records *in, const xm_preview_row *row, xm_error *err);
+
 /* True when the first column has no header and numbers the rows, as R and pandas write it. */
 bool xm_records_start_with_row_numbers(const xm_records *in);
 

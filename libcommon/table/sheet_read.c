@@ -1,6 +1,6 @@
 #include "libcommon/table/sheet.h"
 
-#include <strings.h>
+#include <ctype.h>
 
 #include "libcommon/cli/note.h"
 #include "libcommon/table/records.h"
@@ -119,17 +119,29 @@ static int add_sample(sheet_reader *reader, xm_buffer *group, xm_error *err)
     return 0;
 }
 
-static void warn_of_letter_case(const xm_sheet *sheet)
+/* "Control" and "control." are probably one group, but "Aa" and "aa" are two. */
+static void warn_of_like_groups(const xm_sheet *sheet)
 {
-    enum { MOST_GROUPS = 5000 };
-    const xm_names *groups = &sheet->groups;
-    for (size_t i = 0; i < XM_MIN(groups->count, MOST_GROUPS); i++) {
-        for (size_t j = 0; j < i; j++) {
-            if (strcasecmp(groups->name[i], groups->name[j]) == 0)
-                xm_warn("%s: '%s' and '%s' differ only in letter case, and count as two groups",
-                        sheet->file, groups->name[j], groups->name[i]);
+    xm_names plain = {0};
+    size_t *first = xm_alloc(sheet->groups.count, sizeof *first);
+    for (size_t group = 0; group < sheet->groups.count; group++) {
+        char *name = xm_strdup(sheet->groups.name[group]);
+        char *out = name;
+        for (const char *at = name; *at; at++) {
+            if (!strchr(" _", *at) && (*at != '.' || at[1]))
+                *out++ = (char)tolower((unsigned char)*at);
         }
+        *out = '\0';
+        if (xm_names_add_new(&plain, name))
+            first[plain.count - 1] = group;
+        else
+            xm_warn("%s: '%s' and '%s' count as two groups; spell them alike if they are one",
+                    sheet->file, sheet->groups.name[first[xm_names_find(&plain, name)]],
+                    sheet->groups.name[group]);
+        free(name);
     }
+    free(first);
+    xm_names_free(&plain);
 }
 
 static int read_sheet(const char *path, const xm_sheet_kind *kind, bool grouped,
@@ -150,8 +162,8 @@ static int read_sheet(const char *path, const xm_sheet_kind *kind, bool grouped,
         status = add_sample(&reader, &group, err);
     if (status == 0 && reader.sheet.samples.names.count == 0)
         status = xm_fail(err, "%s: lists no samples", reader.sheet.file);
-    if (status == 0 && grouped)
-        warn_of_letter_case(&reader.sheet);
+    if (status == 0 && reader.group_columns == 1)
+        warn_of_like_groups(&reader.sheet);
 
     if (status == 0)
         *out = reader.sheet;

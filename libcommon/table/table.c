@@ -5,6 +5,7 @@
 #include "libcommon/base/cpu.h"
 #include "libcommon/base/number.h"
 #include "libcommon/io/output.h"
+#include "libcommon/table/layout.h"
 
 enum { VALUES_PER_BATCH = 16 << 10, LEAST_TOP_COUNT = 100, LARGEST_LOG = 30 };
 
@@ -22,13 +23,20 @@ static void print_row(const void *context, size_t row, xm_buffer *text)
     text->length = (size_t)(at - text->data);
 }
 
+/* Before samples named by numbers, only a word such as "name" shows that the line is a header. */
+static const char *header_of_names(const xm_table *table)
+{
+    bool numbered = table->columns.count > 0 && xm_field_is_number(table->columns.name[0]);
+    return !table->key || (numbered && !xm_names_a_key(table->key)) ? "name" : table->key;
+}
+
 int xm_table_write(const char *path, const xm_table *table, xm_error *err)
 {
     xm_output *out = xm_output_open(path, err);
     if (!out)
         return -1;
     xm_buffer *header = xm_output_buffer(out);
-    xm_field_print(header, table->key ? table->key : "name");
+    xm_field_print(header, header_of_names(table));
     for (size_t column = 0; column < table->columns.count; column++) {
         xm_buffer_char(header, '\t');
         xm_field_print(header, table->columns.name[column]);
