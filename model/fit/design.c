@@ -7,24 +7,26 @@
 #include "model/linalg/blas.h"
 #include "model/linalg/gram.h"
 
+double xm_column_deviation(const xm_sparse *column, size_t rows, double *mean)
+{
+    double count = (double)column->count;
+    double sum = column->values ? 0 : count;
+    for (size_t i = 0; column->values && i < column->count; i++)
+        sum += column->values[i];
+    double centre = *mean = sum / (double)rows;
+    double squares = column->values ? 0 : count * (1 - centre) * (1 - centre);
+    for (size_t i = 0; column->values && i < column->count; i++)
+        squares += (column->values[i] - centre) * (column->values[i] - centre);
+    double deviation = sqrt((squares + ((double)rows - count) * centre * centre) / (double)rows);
+    return deviation > 1e-10 * fabs(centre) ? deviation : 0;
+}
+
 static void measure_columns(void *context, size_t from, size_t to)
 {
     const xm_design *design = context;
-    double rows = (double)design->rows;
-    for (size_t j = from; j < to; j++) {
-        const xm_sparse *column = &design->column[j];
-        double count = (double)column->count;
-        double sum = column->values ? 0 : count;
-        for (size_t i = 0; column->values && i < column->count; i++)
-            sum += column->values[i];
-        double mean = sum / rows;
-        double squares = column->values ? 0 : count * (1 - mean) * (1 - mean);
-        for (size_t i = 0; column->values && i < column->count; i++)
-            squares += (column->values[i] - mean) * (column->values[i] - mean);
-        double deviation = sqrt((squares + (rows - count) * mean * mean) / rows);
-        design->mean[j] = mean;
-        design->deviation[j] = deviation > 1e-10 * fabs(mean) ? deviation : 0;
-    }
+    for (size_t j = from; j < to; j++)
+        design->deviation[j] =
+            xm_column_deviation(&design->column[j], design->rows, &design->mean[j]);
 }
 
 xm_design xm_design_make(const xm_sparse *column, size_t columns, size_t rows, bool scaled)
@@ -42,6 +44,14 @@ xm_design xm_design_make(const xm_sparse *column, size_t columns, size_t rows, b
             design.weight[j] = scaled ? 1 / design.deviation[j] : 1;
     }
     return design;
+}
+
+double xm_design_mean_variance(const xm_design *design)
+{
+    double sum = 0;
+    for (size_t j = 0; j < design->columns; j++)
+        sum += pow(design->deviation[j] * design->weight[j], 2);
+    return sum / (double)design->columns;
 }
 
 void xm_design_project(const xm_design *design, xm_range rows, const double *v, size_t width,

@@ -14,6 +14,9 @@ typedef struct {
     double *weight;    /* 1 / s_j when scaled, else 1; always 0 for a constant column */
 } xm_design;
 
+/* The population standard deviation; 0 for a column that is constant but for rounding. */
+double xm_column_deviation(const xm_sparse *column, size_t rows, double *mean);
+
 xm_design xm_design_make(const xm_sparse *column, size_t columns, size_t rows, bool scaled);
 
 static inline xm_range xm_design_all_rows(const xm_design *design)
@@ -28,6 +31,9 @@ void xm_design_project(const xm_design *design, xm_range rows, const double *v, 
 /* out = Z[rows, ] b, where `b` is columns x width. */
 void xm_design_predict(const xm_design *design, xm_range rows, const double *b, size_t width,
                        double *out);
+
+/* Of the columns of Z: 1 when they are scaled. */
+double xm_design_mean_variance(const xm_design *design);
 
 /* With more columns than rows, systems are solved among the rows: the dual form. */
 static inline bool xm_design_is_dual(const xm_design *design)

@@ -53,6 +53,17 @@ void xm_centre_columns(double *values, size_t rows, size_t columns, double *mean
     free(spread);
 }
 
+double *xm_row_means(const double *values, size_t rows, size_t columns)
+{
+    double *mean = xm_alloc(rows, sizeof *mean);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < columns; column++)
+            mean[row] += values[row * columns + column];
+        mean[row] /= (double)columns;
+    }
+    return mean;
+}
+
 double *xm_pick_columns(const double *values, size_t rows, size_t columns, const size_t *picks,
                         size_t count)
 {

@@ -13,6 +13,9 @@ void xm_subtract_reference(double *values, size_t rows, const xm_sheet *sheet, x
  * constant but for rounding becomes exactly 0. */
 void xm_centre_columns(double *values, size_t rows, size_t columns, double *means);
 
+/* A new array, which the caller frees. */
+double *xm_row_means(const double *values, size_t rows, size_t columns);
+
 /* The columns at `picks`, as a new rows x count matrix that the caller frees. */
 double *xm_pick_columns(const double *values, size_t rows, size_t columns, const size_t *picks,
                         size_t count);

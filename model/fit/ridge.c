@@ -61,12 +61,10 @@ static int check_solution(const xm_ridge *ridge, const double *y, const double *
     double *gradient = xm_alloc(design->columns, samples * sizeof *gradient);
     xm_design_project(design, xm_design_all_rows(design), residual, samples, gradient);
     double off = 0;
-    double signatures = 0;
+    double signatures = (double)design->columns * xm_design_mean_variance(design);
     double response = 0;
     for (size_t i = 0; i < design->columns * samples; i++)
         off += (gradient[i] - ridge->k * b[i]) * (gradient[i] - ridge->k * b[i]);
-    for (size_t j = 0; j < design->columns; j++)
-        signatures += pow(design->deviation[j] * design->weight[j], 2);
     for (size_t i = 0; i < design->rows * samples; i++)
         response += y[i] * y[i];
     free(gradient);

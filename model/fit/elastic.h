@@ -1,0 +1,13 @@
+/* The lasso and the elastic net, on glmnet's scale (Friedman, Hastie and Tibshirani 2010):
+ * |y - Z b|^2 / 2n + lambda (alpha |b|_1 + (1 - alpha) |b|^2 / (2 s_y)). */
+#ifndef XM_ELASTIC_H
+#define XM_ELASTIC_H
+
+#include "model/fit/design.h"
+#include "model/fit/fit.h"
+
+/* As xm_fit(), into a table whose activity, se and correlation are allocated. Each se is NaN. */
+XM_MUST_CHECK int xm_fit_by_elastic_net(const xm_fit_problem *problem, xm_fit_settings settings,
+                                        const xm_design *design, xm_fit_table *fit, xm_error *err);
+
+#endif
