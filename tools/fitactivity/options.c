@@ -1,0 +1,135 @@
+#include "tools/fitactivity/options.h"
+
+#include <math.h>
+
+#include "libcommon/base/random.h"
+
+static void check_input(const options *opt, bool as_is)
+{
+    bool lists = opt->up || opt->down;
+    xm_inputs_check(&opt->input, &opt->arguments);
+    if (opt->group && !opt->input.samples)
+        xm_cli_usage_error("--group names columns of a sample sheet; give one with --samples");
+    if (opt->baseline && (as_is || lists || opt->column))
+        xm_cli_usage_error("--baseline is subtracted from signal, but %s gives changes already",
+                           as_is   ? "--as-is"
+                           : lists ? "a gene list"
+                                   : "--column");
+    if (lists != (opt->background != NULL))
+        xm_cli_usage_error("--up and --down go with --background, the genes that were tested");
+    if (lists && (opt->arguments.inputs.count > 0 || opt->column || opt->input.samples))
+        xm_cli_usage_error("--up and --down stand in place of a table and its sample sheet");
+    if (opt->column && (opt->input.paths || opt->input.cells || opt->input.select.count > 0))
+        xm_cli_usage_error("--column goes with neither --paths, --cells nor --select");
+    if (opt->mean_activities && (lists || opt->column))
+        xm_cli_usage_error("--mean-activities needs signal, not changes");
+}
+
+static void settle_method(options *opt, int method)
+{
+    xm_fit_settings *settings = &opt->settings;
+    bool has_alpha = !isnan(settings->alpha);
+    settings->method = method >= 0 ? (xm_method)method
+                       : has_alpha ? XM_METHOD_ELASTIC
+                                   : XM_METHOD_RIDGE;
+    bool elastic = settings->method == XM_METHOD_ELASTIC;
+    bool xcore = settings->method == XM_METHOD_XCORE;
+    if (has_alpha && !elastic)
+        xm_cli_usage_error("--alpha belongs to --method elastic-net");
+    if (settings->method == XM_METHOD_ULM && (!isnan(settings->lambda) || opt->compare))
+        xm_cli_usage_error("--method ulm has no joint model, so neither --lambda nor --compare");
+    if (settings->per_sample_lambda &&
+        (settings->method == XM_METHOD_ULM || settings->method == XM_METHOD_ISMARA))
+        xm_cli_usage_error("--method %s has no lambda per sample", xm_methods[settings->method]);
+    if (opt->permutations >= 0 && (elastic || settings->method == XM_METHOD_ULM))
+        xm_cli_usage_error("--permutations needs --method ridge, xcore or ismara");
+    if (!has_alpha)
+        settings->alpha = elastic ? 1 : 0;
+    settings->per_sample_lambda = settings->per_sample_lambda || xcore || elastic;
+    if (isnan(opt->min_coverage))
+        opt->min_coverage = xcore ? 0.05 : 0;
+    if (isnan(opt->max_coverage))
+        opt->max_coverage = xcore ? 0.95 : 1;
+    if (opt->min_coverage > opt->max_coverage)
+        xm_cli_usage_error("--min-coverage %g is above --max-coverage %g", opt->min_coverage,
+                           opt->max_coverage);
+}
+
+options parse_options(int argc, char **argv)
+{
+    options opt = {.input = XM_INPUT_DEFAULTS,
+                   .settings = {.lambda = NAN, .alpha = NAN},
+                   .min_coverage = NAN,
+                   .max_coverage = NAN,
+                   .min_rows = 5,
+                   .seed = XM_DEFAULT_SEED,
+                   .permutations = -1};
+    int method = -1;
+    bool as_is = false;
+    const xm_option table[] = {
+        {.help = "Signatures:"},
+        {"signatures", "FILE",
+         "Matrix Market, dense table, GMT or edge list; repeat it to fit several sets jointly",
+         .list = &opt.signatures, .required = true},
+        XM_SIG_OPTIONS(&opt.signature_layout),
+        {"min-rows", "N", "Least number of rows in which a signature is not 0",
+         .integer = &opt.min_rows, .min = 1},
+        {"min-coverage", "SHARE", "Least share of such rows (default: 0; for xcore 0.05)",
+         .real = &opt.min_coverage, .max = 1},
+        {"max-coverage", "SHARE", "Largest share of such rows (default: 1; for xcore 0.95)",
+         .real = &opt.max_coverage, .max = 1},
+        {.help = "Signal:"},
+        XM_SHEET_OPTIONS(&opt.input.samples, &opt.group),
+        {"baseline", "GROUP",
+         "Subtract each row's mean in GROUP (default: its mean in all samples)",
+         .text = &opt.baseline},
+        {"as-is", NULL, "Subtract nothing: the columns are changes already, or absolute levels",
+         .flag = &as_is},
+        {"force", NULL, "Take the values as logs even if they look like counts",
+         .flag = &opt.force},
+        XM_INPUT_OPTIONS(&opt.input),
+        {.help = "Changes that are already tested (these imply --as-is):"},
+        {"column", "COL", "Fit this column of each DESeq2, edgeR or limma result table",
+         .text = &opt.column},
+        {"up", "FILE", "Genes that went up, one a line; they count as +1", .text = &opt.up},
+        {"down", "FILE", "Genes that went down; they count as -1", .text = &opt.down},
+        {"background", "FILE", "All genes that were tested; the rest count as 0",
+         .text = &opt.background},
+        {.help = "Method:"},
+        {"method", "NAME", "How to fit, by default ridge", .choice = &method,
+         .choices = xm_methods},
+        {"lambda", "X", "Fix the penalty instead of choosing it by validation",
+         .real = &opt.settings.lambda, .min = 1e-9, .max = 1e9},
+        {"per-sample-lambda", NULL, "Give each sample its own lambda, as the xcore paper does",
+         .flag = &opt.settings.per_sample_lambda},
+        {"alpha", "X", "Fit an elastic net; 1 is the lasso. These have no errors or p-values",
+         .real = &opt.settings.alpha, .min = 1e-3, .max = 1},
+        XM_SEED_OPTION(&opt.seed),
+        {.help = "Further results:"},
+        {"mean-activities", "FILE", "Also fit each row's mean signal, and write that fit table",
+         .text = &opt.mean_activities},
+        {"compare", "FILE",
+         "Write the held-out R2 per fold and sample of each signature set and a shuffled control",
+         .text = &opt.compare},
+        {"permutations", "N", "Test the held-out R2 against N fits of shuffled rows",
+         .integer = &opt.permutations, .min = 2, .max = 1e6},
+        {0},
+    };
+    const xm_command command = {
+        .operands = "[SIGNAL...]",
+        .summary = "Estimate each signature's activity in each sample, with its error.\n\n"
+                   "SIGNAL is a table of log values, promoters or genes by samples. Several are "
+                   "joined by row name. Counts go through cage2cpm first.",
+        .example = "fitactivity expression.tsv --signatures remap.mtx.gz \\\n"
+                   "      --samples samples.tsv --baseline 00hr -o fit.tsv",
+        .max_inputs = SIZE_MAX,
+        .options = table,
+    };
+    opt.arguments = xm_cli_parse(&command, argc, argv);
+    check_input(&opt, as_is);
+    settle_method(&opt, method);
+    opt.response = as_is || opt.column || opt.background ? XM_RESPONSE_AS_IS
+                   : opt.baseline                        ? XM_RESPONSE_BASELINE
+                                                         : XM_RESPONSE_MEAN;
+    return opt;
+}
