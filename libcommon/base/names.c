@@ -7,7 +7,7 @@
 
 #include "libcommon/base/memory.h"
 
-enum { FIRST_SLOTS = 16, FIRST_CHUNK_BYTES = 128, LARGEST_CHUNK_BYTES = 1 << 20 };
+enum { BATCH_NAMES = 32, FIRST_SLOTS = 16, FIRST_CHUNK_BYTES = 128, LARGEST_CHUNK_BYTES = 1 << 20 };
 
 /* With the hash at hand, a probe seldom reads a name, and growing reads none. */
 typedef struct {
@@ -38,6 +38,11 @@ static slot *find_slot(const xm_names *names, const char *name, uint32_t hash)
             (found->hash == hash && strcmp(names->name[found->number - 1], name) == 0))
             return found;
     }
+}
+
+static uint32_t hash_of(const char *name, size_t length)
+{
+    return (uint32_t)XXH3_64bits(name, length);
 }
 
 static void resize_index(struct xm_name_index *index, size_t slots)
@@ -77,7 +82,7 @@ size_t xm_names_add(xm_names *names, const char *name)
         resize_index(names->index, FIRST_SLOTS);
     }
     size_t length = strlen(name);
-    uint32_t hash = (uint32_t)XXH3_64bits(name, length);
+    uint32_t hash = hash_of(name, length);
     slot *found = find_slot(names, name, hash);
     if (found->number)
         return found->number - 1;
@@ -101,8 +106,37 @@ size_t xm_names_find(const xm_names *names, const char *name)
 {
     if (!names->index)
         return XM_NONE;
-    const slot *found = find_slot(names, name, (uint32_t)XXH3_64bits(name, strlen(name)));
+    const slot *found = find_slot(names, name, hash_of(name, strlen(name)));
     return found->number ? found->number - 1 : XM_NONE;
+}
+
+static void find_batch(const xm_names *names, const char *const *wanted, size_t count,
+                       size_t *found)
+{
+    const struct xm_name_index *index = names->index;
+    uint32_t hash[BATCH_NAMES];
+    for (size_t i = 0; i < count; i++) {
+        hash[i] = hash_of(wanted[i], strlen(wanted[i]));
+        __builtin_prefetch(&index->slot[hash[i] & index->mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hash[i] & index->mask;
+        at = (at + (index->slot[at].hash != hash[i])) & index->mask;
+        __builtin_prefetch(names->name[XM_MAX(index->slot[at].number, 1) - 1]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number = find_slot(names, wanted[i], hash[i])->number;
+        found[i] = number ? number - 1 : XM_NONE;
+    }
+}
+
+void xm_names_find_each(const xm_names *names, const char *const *wanted, size_t count,
+                        size_t *found)
+{
+    for (size_t i = 0; !names->index && i < count; i++)
+        found[i] = XM_NONE;
+    for (size_t i = 0; names->index && i < count; i += BATCH_NAMES)
+        find_batch(names, wanted + i, XM_MIN(BATCH_NAMES, count - i), found + i);
 }
 
 xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t count)
@@ -116,11 +150,10 @@ xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t coun
 size_t *xm_names_match(const xm_names *from, const xm_names *to, size_t *matched)
 {
     size_t *found = xm_alloc(from->count, sizeof *found);
+    xm_names_find_each(to, (const char *const *)from->name, from->count, found);
     size_t count = 0;
-    for (size_t i = 0; i < from->count; i++) {
-        found[i] = xm_names_find(to, from->name[i]);
+    for (size_t i = 0; i < from->count; i++)
         count += found[i] != XM_NONE;
-    }
     if (matched)
         *matched = count;
     return found;

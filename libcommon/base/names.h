@@ -26,6 +26,10 @@ bool xm_names_add_new(xm_names *names, const char *name);
 /* The name's index, or XM_NONE. */
 size_t xm_names_find(const xm_names *names, const char *name);
 
+/* As xm_names_find() for each of `wanted`, but faster, since their cache misses overlap. */
+void xm_names_find_each(const xm_names *names, const char *const *wanted, size_t count,
+                        size_t *found);
+
 /* The names at `picks`, which must be distinct. NULL picks the first `count`. */
 xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t count);
 

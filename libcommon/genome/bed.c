@@ -121,22 +121,30 @@ const xm_preview_row *xm_bed_first_record(const xm_preview *preview)
     return NULL;
 }
 
-bool xm_bed_position(const char *text, int64_t *position)
+static bool parse_any_position(const char *text, int64_t *position)
 {
-    enum { MOST_DIGITS = 12 };
-    int64_t value = 0;
-    size_t digits = 0;
-    for (; digits < MOST_DIGITS && xm_is_digit(text[digits]); digits++)
-        value = value * 10 + (text[digits] - '0');
-    *position = value;
-    if (digits > 0 && text[digits] == '\0')
-        return true;
     double number;
     if (xm_field_number(text, &(xm_dialect){0}, &number) ||
         !(number >= 0 && number <= (double)XM_MAX_POSITION))
         return false;
     *position = (int64_t)number;
     return (double)*position == number;
+}
+
+XM_INLINE bool parse_position(const char *text, int64_t *position)
+{
+    enum { MOST_DIGITS = 12 };
+    uint64_t value = 0;
+    size_t digits = 0;
+    for (uint64_t digit; (digit = (uint64_t)(unsigned char)text[digits] - '0') < 10; digits++)
+        value = value * 10 + digit;
+    *position = (int64_t)value;
+    return (digits - 1 < MOST_DIGITS && text[digits] == '\0') || parse_any_position(text, position);
+}
+
+bool xm_bed_position(const char *text, int64_t *position)
+{
+    return parse_position(text, position);
 }
 
 int xm_bed_span(const xm_fields *fields, const char *file, size_t line, xm_interval *interval,
@@ -147,7 +155,7 @@ int xm_bed_span(const xm_fields *fields, const char *file, size_t line, xm_inter
     int64_t *bound[] = {&interval->start, &interval->end};
     for (size_t i = 0; i < 2; i++) {
         const char *text = fields->field[i + 1];
-        if (!xm_bed_position(text, bound[i]))
+        if (!parse_position(text, bound[i]))
             return xm_fail_at(err, file, line,
                               "the %s '%.40s' is not a whole number from 0 to 2^40; correct it",
                               i ? "end" : "start", text);

@@ -140,6 +140,7 @@ int xm_peaks_next(const xm_peak_file *file, xm_block *block, xm_fields *fields, 
                                             : next_bed(file, block, fields, &peak->span, err);
     if (more <= 0)
         return more;
+    peak->line = block->line;
     peak->chromosome = fields->field[0];
     if ((file->summit != XM_NONE && narrow_to_summit(file, block, fields, &peak->span, err) < 0) ||
         (file->score != XM_NONE && read_score(file, block, fields, &peak->score, err) < 0) ||

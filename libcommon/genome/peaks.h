@@ -45,6 +45,7 @@ typedef struct {
 } xm_peak_file;
 
 typedef struct {
+    size_t line;
     const char *chromosome;
     xm_interval span;   /* the summit's base, if that was asked for; its `chromosome` is 0 */
     double score;       /* 1 unless asked for */

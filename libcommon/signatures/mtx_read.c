@@ -7,7 +7,7 @@
 #include "libcommon/signatures/mtx_stream.h"
 #include "libcommon/table/records.h"
 
-/* A column's non-zero entries, in file order. */
+/* A column's entries, in file order. */
 typedef struct {
     uint32_t *row;
     double *value;
@@ -51,8 +51,7 @@ static void keep_values(entry_list *lists, const xm_mtx_batch *batch)
         XM_RESERVE(list->row, list->row_capacity, list->count + 1);
         XM_RESERVE(list->value, list->value_capacity, list->count + 1);
         list->row[list->count] = batch->position[i].row;
-        list->value[list->count] = batch->value[i];
-        list->count += batch->value[i] != 0;
+        list->value[list->count++] = batch->value[i];
     }
 }
 
@@ -75,6 +74,12 @@ static int take_entries(void *context, const xm_mtx_batch *batch, xm_error *err)
     return 0;
 }
 
+static void free_list(const entry_list *list)
+{
+    free(list->row);
+    free(list->value);
+}
+
 static void finish_columns(void *context, size_t from, size_t to)
 {
     const matrix_builder *builder = context;
@@ -86,10 +91,8 @@ static void finish_columns(void *context, size_t from, size_t to)
             continue;
         }
         const entry_list *list = &builder->valued[index];
-        xm_sparse_free(column);
-        *column = xm_sparse_from_entries(list->row, list->value, list->count, rows);
-        free(list->row);
-        free(list->value);
+        xm_sparse_place_values(column, list->row, list->value, list->count, rows);
+        free_list(list);
     }
 }
 
@@ -111,13 +114,15 @@ int xm_mtx_read(xm_text *text, const char *row_names, const char *column_names,
     matrix->open_rows = header.open_rows;
     matrix->capacity = header.columns;
     matrix->column = xm_alloc(header.columns, sizeof *matrix->column);
-    for (size_t column = 0; column < header.columns; column++)
-        matrix->column[column] = xm_sparse_make(header.rows);
+    xm_sparse_make_many(matrix->column, header.columns, header.rows);
     matrix_builder builder = {matrix, NULL};
     if (!header.pattern)
         builder.valued = xm_alloc(header.columns, sizeof *builder.valued);
     int status = xm_mtx_read_entries(text, &header, take_entries, &builder, err);
-    xm_parallel_ranges(header.columns, 32, finish_columns, &builder);
+    if (status == 0)
+        xm_parallel_ranges(header.columns, 32, finish_columns, &builder);
+    for (size_t column = 0; status < 0 && builder.valued && column < header.columns; column++)
+        free_list(&builder.valued[column]);
     free(builder.valued);
     return status;
 }

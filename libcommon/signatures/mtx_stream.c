@@ -7,6 +7,7 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
+#include "libcommon/signatures/mtx_scan.h"
 #include "libcommon/table/fields.h"
 
 static const xm_dialect by_blanks = {.separator = ' '};
@@ -112,47 +113,6 @@ typedef struct {
     void *context;
 } entry_reader;
 
-/* Reads 1 to 7 digits at once from a little-endian word; anything else gives 0. */
-static inline uint32_t scan_index(const char **at)
-{
-    uint64_t word;
-    memcpy(&word, *at, sizeof word);
-    word ^= 0x3030303030303030U;
-    uint64_t others = (word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U;
-    int bits = others ? __builtin_ctzll(others) & 56 : 0;
-    if (bits == 0 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
-        return 0;
-    *at += bits / 8;
-    word <<= 64 - bits;
-    word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ffU;
-    word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffffU;
-    return (uint32_t)((word * ((uint64_t)10000 << 32 | 1)) >> 32);
-}
-
-/* The fast path: takes lines for as long as they are clean. */
-static void parse_clean_lines(const xm_mtx_header header, xm_block *block, entry_list *list)
-{
-    const char *line = block->at;
-    size_t count = list->count;
-    while (line < block->end) {
-        const char *at = line;
-        uint32_t row = scan_index(&at) - 1;
-        if (*at++ > ' ' || at[-1] == '\n')
-            break;
-        uint32_t column = scan_index(&at) - 1;
-        if (!header.pattern &&
-            (*at == '\n' || *at > ' ' || !(at = xm_number_scan(at + 1, &list->value[count]))))
-            break;
-        if (*at != '\n' || row >= header.rows || column >= header.columns)
-            break;
-        list->position[count++] = (xm_mtx_position){row, column};
-        line = at + 1;
-    }
-    block->line += count - list->count;
-    block->at += line - block->at;
-    list->count = count;
-}
-
 static bool holds_no_entry(const char *line)
 {
     line += strspn(line, " \t");
@@ -198,7 +158,9 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
         XM_RESERVE(list->value, list->value_capacity, block->lines);
     list->count = 0;
     while (block->at < block->end) {
-        parse_clean_lines(reader->header, block, list);
+        double *value = reader->header.pattern ? NULL : list->value + list->count;
+        list->count +=
+            xm_mtx_scan_clean(&reader->header, block, list->position + list->count, value);
         if (block->at < block->end && parse_any_line(&reader->header, block, list, err) < 0)
             return -1;
     }

@@ -1,5 +1,6 @@
 #include "libcommon/signatures/sparse.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "libcommon/base/cpu.h"
@@ -12,12 +13,41 @@ xm_sparse xm_sparse_make(size_t length)
     return (xm_sparse){.bits = xm_alloc(xm_sparse_words(length), sizeof(uint64_t))};
 }
 
+enum { LINE_WORDS = 8 }; /* in a cache line */
+
+struct xm_bit_store {
+    atomic_size_t users;
+    uint64_t words[];
+};
+
+void xm_sparse_make_many(xm_sparse *vectors, size_t count, size_t length)
+{
+    if (count == 0)
+        return;
+    size_t words = xm_sparse_words(length);
+    struct xm_bit_store *store = xm_alloc(count * words + 2 * LINE_WORDS, sizeof(uint64_t));
+    atomic_init(&store->users, count);
+    uint64_t *bits =
+        store->words + LINE_WORDS - (uintptr_t)store->words / sizeof *bits % LINE_WORDS;
+    for (size_t i = 0; i < count; i++)
+        vectors[i] = (xm_sparse){.bits = bits + i * words, .store = store};
+}
+
+static void free_bits(const xm_sparse *vector)
+{
+    if (!vector->store)
+        free(vector->bits);
+    else if (atomic_fetch_sub(&vector->store->users, 1) == 1)
+        free(vector->store);
+}
+
 void xm_sparse_lengthen(xm_sparse *vector, size_t length, size_t new_length)
 {
-    size_t words = xm_sparse_words(length);
-    size_t new_words = xm_sparse_words(new_length);
-    vector->bits = xm_resize(vector->bits, new_words, sizeof *vector->bits);
-    memset(vector->bits + words, 0, (new_words - words) * sizeof *vector->bits);
+    uint64_t *bits = xm_sparse_make(new_length).bits;
+    memcpy(bits, vector->bits, xm_sparse_words(length) * sizeof *bits);
+    free_bits(vector);
+    vector->bits = bits;
+    vector->store = NULL;
 }
 
 static void drop_unit_values(xm_sparse *vector)
@@ -30,10 +60,16 @@ static void drop_unit_values(xm_sparse *vector)
     vector->values = NULL;
 }
 
-void xm_sparse_prune(xm_sparse *vector)
+static bool has_zeros(const xm_sparse *vector)
 {
-    if (!vector->values)
-        return;
+    size_t zeros = 0;
+    for (size_t i = 0; i < vector->count; i++)
+        zeros += vector->values[i] == 0;
+    return zeros > 0;
+}
+
+static void drop_zeros(xm_sparse *vector)
+{
     size_t kept = 0;
     XM_FOR_ENTRIES (entry, vector) {
         vector->values[kept] = entry.value;
@@ -42,6 +78,14 @@ void xm_sparse_prune(xm_sparse *vector)
             vector->bits[entry.position / 64] ^= (uint64_t)1 << entry.position % 64;
     }
     vector->count = kept;
+}
+
+void xm_sparse_prune(xm_sparse *vector)
+{
+    if (!vector->values)
+        return;
+    if (has_zeros(vector))
+        drop_zeros(vector);
     drop_unit_values(vector);
 }
 
@@ -75,6 +119,15 @@ XM_VECTORISED(place_values,
     free(before);
 }
 
+void xm_sparse_place_values(xm_sparse *vector, const uint32_t *positions, const double *values,
+                            size_t count, size_t length)
+{
+    vector->count = count;
+    vector->values = xm_resize(NULL, count, sizeof(double));
+    place_values(vector, xm_sparse_words(length), positions, values);
+    xm_sparse_prune(vector);
+}
+
 xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values, size_t count,
                                  size_t length)
 {
@@ -82,11 +135,8 @@ xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values
     vector.count = count;
     for (size_t i = 0; i < count; i++)
         xm_set_bit(vector.bits, positions[i]);
-    if (values) {
-        vector.values = xm_alloc(count, sizeof(double));
-        place_values(&vector, xm_sparse_words(length), positions, values);
-        drop_unit_values(&vector);
-    }
+    if (values)
+        xm_sparse_place_values(&vector, positions, values, count, length);
     return vector;
 }
 
@@ -154,8 +204,6 @@ typedef struct {
 static void transpose_bits(void *context, size_t from, size_t to)
 {
     const transposition *job = context;
-    for (size_t row = from; row < to; row++)
-        job->rows[row] = xm_sparse_make(job->count);
     for (size_t column = 0; column < job->count; column += 64) {
         for (size_t row = from; row < to; row += 64) {
             uint64_t square[64] = {0};
@@ -196,6 +244,7 @@ xm_sparse *xm_sparse_transpose(const xm_sparse *columns, size_t count, size_t le
     transposition job = {columns, count, false, xm_alloc(length, sizeof *job.rows)};
     for (size_t column = 0; column < count; column++)
         job.valued = job.valued || columns[column].values;
+    xm_sparse_make_many(job.rows, length, count);
     xm_parallel_ranges(length, 512, transpose_bits, &job);
     if (job.valued)
         xm_parallel_ranges(length, (length / 1024 + 1) * 64, transpose_values, &job);
@@ -204,7 +253,7 @@ xm_sparse *xm_sparse_transpose(const xm_sparse *columns, size_t count, size_t le
 
 void xm_sparse_free(xm_sparse *vector)
 {
-    free(vector->bits);
+    free_bits(vector);
     free(vector->values);
     *vector = (xm_sparse){0};
 }

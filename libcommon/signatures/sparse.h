@@ -8,9 +8,10 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t *bits; /* xm_sparse_words(length) words; bits past the length are 0 */
-    double *values; /* one per set bit, by rising position; NULL when all are 1 */
-    size_t count;   /* set bits */
+    uint64_t *bits;             /* xm_sparse_words(length) words; bits past the length are 0 */
+    double *values;             /* one per set bit, by rising position; NULL when all are 1 */
+    size_t count;               /* set bits */
+    struct xm_bit_store *store; /* owns `bits`, if they came from xm_sparse_make_many() */
 } xm_sparse;
 
 /* Rounded up to 512 bits, so that vector loops need no tail. */
@@ -57,12 +58,20 @@ static inline bool xm_sparse_next(const xm_sparse *vector, xm_entry *entry)
 /* All zero. */
 xm_sparse xm_sparse_make(size_t length);
 
+/* Fills vectors[0..count) likewise, from one allocation that lasts until the last of them is freed.
+ * That spares a large matrix most of its page faults. */
+void xm_sparse_make_many(xm_sparse *vectors, size_t count, size_t length);
+
 /* From dense[0], dense[stride], ... */
 xm_sparse xm_sparse_from_dense(const double *dense, size_t stride, size_t length);
 
 /* From `count` non-zero entries at distinct positions, in any order. `values` may be NULL. */
 xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values, size_t count,
                                  size_t length);
+
+/* Gives values to a vector that has none, and whose set bits are these `positions`. */
+void xm_sparse_place_values(xm_sparse *vector, const uint32_t *positions, const double *values,
+                            size_t count, size_t length);
 
 /* Fills all of dense[0..length). */
 void xm_sparse_to_dense(const xm_sparse *vector, size_t length, double *dense);

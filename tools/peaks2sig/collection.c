@@ -17,6 +17,16 @@ void collection_start_last(collection *into, verdict outcome, size_t file)
     into->signature[count - 1] = (signature){.verdict = outcome, .file = file};
 }
 
+static xm_sparse take_empty_column(collection *from)
+{
+    if (from->spares == 0) {
+        from->spares = XM_MIN(from->kept + 1, SIGNATURES_PER_CHECK);
+        from->spare = xm_resize(from->spare, from->spares, sizeof *from->spare);
+        xm_sparse_make_many(from->spare, from->spares, from->rows);
+    }
+    return from->spare[--from->spares];
+}
+
 static int check_room(const collection *into, xm_error *err)
 {
     if (into->kept > XM_MAX_COLUMNS)
@@ -32,8 +42,7 @@ static int check_room(const collection *into, xm_error *err)
     return xm_memory_require(columns * (double)into->rows / 8, job, err);
 }
 
-int collection_admit(collection *into, const collection *from, size_t item, size_t *index,
-                     xm_error *err)
+int collection_admit(collection *into, collection *from, size_t item, size_t *index, xm_error *err)
 {
     size_t before = into->labels.names.count;
     *index = xm_names_add(&into->labels.names, from->labels.names.name[item]);
@@ -47,7 +56,13 @@ int collection_admit(collection *into, const collection *from, size_t item, size
     xm_labels_override(&into->labels, *index, &from->labels, item);
     if (from->signature[item].verdict != KEPT)
         return 0;
-    into->signature[*index].entries.settled = xm_sparse_make(into->rows);
+    /* Entries that are there already move over. */
+    xm_accumulator *entries = &into->signature[*index].entries;
+    *entries = from->signature[item].entries;
+    from->signature[item].entries = (xm_accumulator){0};
+    if (!entries->settled.bits)
+        entries->settled =
+            into->rule == XM_COMBINE_ANY ? take_empty_column(into) : xm_sparse_make(into->rows);
     into->kept++;
     return check_room(into, err);
 }
@@ -58,13 +73,9 @@ static void absorb_entries(const collection *into, signature *sum, signature *mo
         return;
     xm_sparse parts[] = {xm_accumulator_finish(&sum->entries, into->rows, into->rule),
                          xm_accumulator_finish(&more->entries, into->rows, into->rule)};
-    if (parts[0].count == 0) {
-        sum->entries.settled = parts[1];
-    } else {
-        sum->entries.settled = xm_sparse_combine(parts, 2, into->rows, into->rule);
-        xm_sparse_free(&parts[1]);
-    }
+    sum->entries.settled = xm_sparse_combine(parts, 2, into->rows, into->rule);
     xm_sparse_free(&parts[0]);
+    xm_sparse_free(&parts[1]);
 }
 
 int collection_absorb(collection *into, collection *from, xm_error *err)
@@ -151,6 +162,7 @@ void collection_free(collection *signatures)
         xm_accumulator_free(&signatures->signature[item].entries);
     }
     free(signatures->signature);
+    xm_sparse_free_all(signatures->spare, signatures->spares);
     xm_labels_free(&signatures->labels);
     *signatures = (collection){.rows = signatures->rows, .rule = signatures->rule};
 }

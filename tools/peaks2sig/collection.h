@@ -22,15 +22,17 @@ typedef struct {
     signature *signature;
     size_t capacity;
     size_t kept;
+    xm_sparse *spare; /* empty columns, made in bulk */
+    size_t spares;
 } collection;
 
 /* Makes the record of the name that was last added to `labels`, without room for entries. */
 void collection_start_last(collection *into, verdict outcome, size_t file);
 
-/* Sets *index to the place of a signature of `from`, after adding it if it is new. Fails when there
- * are too many. */
-XM_MUST_CHECK int collection_admit(collection *into, const collection *from, size_t item,
-                                   size_t *index, xm_error *err);
+/* Sets *index to the place of a signature of `from`, after moving it over if it is new. Fails when
+ * there are too many. */
+XM_MUST_CHECK int collection_admit(collection *into, collection *from, size_t item, size_t *index,
+                                   xm_error *err);
 
 /* Adds everything in `from`, and frees it. */
 XM_MUST_CHECK int collection_absorb(collection *into, collection *from, xm_error *err);

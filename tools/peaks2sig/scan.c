@@ -3,19 +3,36 @@
 #include "libcommon/base/parallel.h"
 
 enum { MOST_CHROMOSOMES_NAMED = 1000, CACHE_LINE = 64 };
+/* Each step goes over a batch of peaks, so that their cache misses overlap. */
+enum { BATCH_PEAKS = 64, PREFETCH_HITS = 16 };
 
+/* Some of 64 neighbouring rows that a peak gives one value. */
 typedef struct {
-    uint32_t signature; /* in the worker's own numbering */
-    uint32_t row;
+    uint32_t item; /* its signature, in the worker's own numbering */
+    uint32_t word;
+    uint64_t rows;
+    double value;
 } hit;
+
+/* What a worker needs of a signature for every peak, kept small for the cache. */
+typedef struct {
+    size_t peaks;
+    bool kept;
+} peak_counter;
+
+/* Where a signature lies in the file's collection. */
+typedef struct {
+    size_t index;
+    uint64_t *bits; /* only for presence */
+} admission;
 
 /* A worker numbers signatures as it meets them, so that it needs no lock. */
 typedef struct {
     collection met; /* without entries */
-    size_t *index;  /* in the file's collection, for the first `admitted` of `met` */
-    size_t admitted, index_capacity;
+    peak_counter *counter;
+    admission *place; /* for the first `admitted` */
+    size_t admitted, counter_capacity, place_capacity;
     hit *hit; /* of the current block */
-    double *value;
     size_t hits, hit_capacity;
     peak_tally tally;
     xm_fields fields;
@@ -45,19 +62,39 @@ void tally_pool(peak_tally *sum, const peak_tally *more)
     xm_chance_pool(&sum->chance, &more->chance);
 }
 
-static size_t meet_signature(const file_scan *scan, worker_state *worker, const xm_peak *peak)
+static size_t meet_signature(const file_scan *scan, worker_state *worker, const char *name,
+                             char *context)
 {
     collection *met = &worker->met;
     size_t known = met->labels.names.count;
-    if (!peak->name && known > 0)
-        return 0;
-    size_t item = xm_names_add(&met->labels.names, peak->name ? peak->name : scan->name);
+    size_t item = xm_names_add(&met->labels.names, name);
     if (item == known) {
         const scan_plan *plan = scan->plan;
-        sighting seen = {&scan->file, &plan->sources.files, scan->number, peak->name_context};
-        collection_start_last(met, describe_last(&met->labels, &plan->known, seen), scan->number);
+        sighting seen = {&scan->file, &plan->sources.files, scan->number, context};
+        verdict outcome = describe_last(&met->labels, &plan->known, seen);
+        collection_start_last(met, outcome, scan->number);
+        XM_RESERVE(worker->counter, worker->counter_capacity, item + 1);
+        worker->counter[item] = (peak_counter){.kept = outcome == KEPT};
     }
     return item;
+}
+
+static void number_signatures(const file_scan *scan, worker_state *worker, const xm_peak *peaks,
+                              size_t count, size_t *item)
+{
+    if (scan->file.name == XM_NONE && worker->met.labels.names.count > 0) {
+        memset(item, 0, count * sizeof *item);
+        return;
+    }
+    const char *name[BATCH_PEAKS];
+    for (size_t i = 0; i < count; i++)
+        name[i] = peaks[i].name ? peaks[i].name : scan->name;
+    xm_names_find_each(&worker->met.labels.names, name, count, item);
+    for (size_t i = 0; i < count; i++) {
+        if (item[i] == XM_NONE)
+            item[i] = meet_signature(scan, worker, name[i], peaks[i].name_context);
+        __builtin_prefetch(&worker->counter[item[i]]);
+    }
 }
 
 static void note_biotypes(signature *of, char *list)
@@ -68,10 +105,10 @@ static void note_biotypes(signature *of, char *list)
 
 static size_t find_chromosome(const scan_plan *plan, worker_state *worker, const char *name)
 {
-    if (strcmp(name, xm_buffer_text(&worker->chromosome_name)) == 0)
+    if (worker->chromosome_name.data && strcmp(name, worker->chromosome_name.data) == 0)
         return worker->chromosome;
     worker->chromosome_name.length = 0;
-    xm_buffer_string(&worker->chromosome_name, name);
+    xm_buffer_bytes(&worker->chromosome_name, name, strlen(name) + 1);
     worker->chromosome = xm_chromosomes_find(&plan->promoters.chromosomes, name);
     xm_names *unplaced = &worker->tally.unplaced_chromosomes;
     if (worker->chromosome == XM_NONE && unplaced->count < MOST_CHROMOSOMES_NAMED)
@@ -79,42 +116,50 @@ static size_t find_chromosome(const scan_plan *plan, worker_state *worker, const
     return worker->chromosome;
 }
 
-static void find_hits(const scan_plan *plan, worker_state *worker, uint32_t item, xm_interval span,
-                      double value)
+static void keep_hit(worker_state *worker, hit found)
 {
-    size_t hits = worker->hits;
-    xm_overlaps search =
-        xm_overlaps_find(&plan->windows.index, span.chromosome, span.start, span.end);
-    for (size_t row; xm_overlaps_next(&search, &row);) {
-        double weight = xm_window_weight(&plan->windows, row, span);
-        if (hits == worker->hit_capacity) {
-            XM_RESERVE(worker->hit, worker->hit_capacity, hits + 1);
-            worker->value = xm_resize(worker->value, worker->hit_capacity, sizeof(double));
-        }
-        worker->hit[hits] = (hit){item, (uint32_t)row};
-        worker->value[hits] = weight * value;
-        hits += weight > 0;
-    }
-    worker->tally.in_windows += hits > worker->hits;
-    worker->hits = hits;
+    XM_RESERVE(worker->hit, worker->hit_capacity, worker->hits + 1);
+    worker->hit[worker->hits++] = found;
 }
 
-static void take_peak(const file_scan *scan, worker_state *worker, const xm_peak *peak, size_t line)
+static void find_hits(const xm_windows *windows, worker_state *worker, uint32_t item,
+                      xm_interval span, double score)
+{
+    bool weighted = windows->shape.strand != XM_STRAND_ANY || windows->shape.half_life > 0;
+    xm_overlaps search = xm_overlaps_find(&windows->index, span.chromosome, span.start, span.end);
+    hit found = {.item = item, .value = score};
+    for (size_t row; xm_overlaps_next(&search, &row);) {
+        double weight = weighted ? xm_window_weight(windows, row, span) : 1;
+        if (weight == 0)
+            continue;
+        if (found.rows && (row / 64 != found.word || weight * score != found.value)) {
+            keep_hit(worker, found);
+            found.rows = 0;
+        }
+        found.word = (uint32_t)(row / 64);
+        found.rows |= (uint64_t)1 << row % 64;
+        found.value = weight * score;
+    }
+    if (found.rows) {
+        keep_hit(worker, found);
+        worker->tally.in_windows++;
+    }
+}
+
+static void take_peak(const file_scan *scan, worker_state *worker, const xm_peak *peak, size_t item)
 {
     const scan_plan *plan = scan->plan;
     peak_tally *tally = &worker->tally;
-    size_t item = meet_signature(scan, worker, peak);
-    signature *of = &worker->met.signature[item];
-    tally->read++;
-    if (of->verdict == KEPT && peak->score < plan->min_score) {
+    peak_counter *counter = &worker->counter[item];
+    if (counter->kept && peak->score < plan->min_score) {
         tally->weak++;
         return;
     }
-    of->peaks++;
-    if (of->verdict != KEPT)
+    counter->peaks++;
+    if (!counter->kept)
         return;
     if (scan->file.non_redundant && *peak->name_context)
-        note_biotypes(of, peak->name_context);
+        note_biotypes(&worker->met.signature[item], peak->name_context);
     size_t chromosome = find_chromosome(plan, worker, peak->chromosome);
     if (chromosome == XM_NONE) {
         tally->unplaced++;
@@ -123,8 +168,8 @@ static void take_peak(const file_scan *scan, worker_state *worker, const xm_peak
     tally->placed++;
     xm_interval span = xm_interval_touched(peak->span);
     span.chromosome = (uint32_t)chromosome;
-    xm_chance_add(&tally->chance, plan->usual_windows, span, line);
-    find_hits(plan, worker, (uint32_t)item, span, plan->scored ? peak->score : 1);
+    xm_chance_add(&tally->chance, plan->usual_windows, span, peak->line);
+    find_hits(&plan->windows, worker, (uint32_t)item, span, plan->scored ? peak->score : 1);
 }
 
 static int parse_block(void *context, xm_block *block, size_t slot, xm_error *err)
@@ -132,27 +177,40 @@ static int parse_block(void *context, xm_block *block, size_t slot, xm_error *er
     const file_scan *scan = context;
     worker_state *worker = &scan->worker[slot];
     worker->hits = 0;
-    xm_peak peak;
-    int more;
-    while ((more = xm_peaks_next(&scan->file, block, &worker->fields, &peak, err)) > 0)
-        take_peak(scan, worker, &peak, block->line);
+    int more = 1;
+    while (more > 0) {
+        xm_peak peak[BATCH_PEAKS];
+        size_t item[BATCH_PEAKS];
+        size_t count = 0;
+        while (count < BATCH_PEAKS &&
+               (more = xm_peaks_next(&scan->file, block, &worker->fields, &peak[count], err)) > 0)
+            count++;
+        number_signatures(scan, worker, peak, count, item);
+        for (size_t i = 0; i < count; i++)
+            take_peak(scan, worker, &peak[i], item[i]);
+        worker->tally.read += count;
+    }
     return more;
 }
 
-static void mark_hits(const signature *signatures, const worker_state *worker)
+static void mark_hits(const worker_state *worker)
 {
     for (size_t i = 0; i < worker->hits; i++) {
-        hit at = worker->hit[i];
-        xm_set_bit(signatures[worker->index[at.signature]].entries.settled.bits, at.row);
+        const hit *ahead = &worker->hit[XM_MIN(i + PREFETCH_HITS, worker->hits - 1)];
+        __builtin_prefetch(&worker->place[ahead->item].bits[ahead->word], 1);
+        const hit *found = &worker->hit[i];
+        worker->place[found->item].bits[found->word] |= found->rows;
     }
 }
 
 static void add_hits(const collection *into, const worker_state *worker)
 {
     for (size_t i = 0; i < worker->hits; i++) {
-        hit at = worker->hit[i];
-        xm_accumulator_add(&into->signature[worker->index[at.signature]].entries, into->rows,
-                           into->rule, at.row, worker->value[i]);
+        const hit *found = &worker->hit[i];
+        xm_accumulator *entries = &into->signature[worker->place[found->item].index].entries;
+        for (uint64_t rows = found->rows; rows; rows &= rows - 1)
+            xm_accumulator_add(entries, into->rows, into->rule,
+                               found->word * 64 + (uint32_t)__builtin_ctzll(rows), found->value);
     }
 }
 
@@ -162,14 +220,15 @@ static int merge_block(void *context, xm_block *block, size_t slot, xm_error *er
     const file_scan *scan = context;
     worker_state *worker = &scan->worker[slot];
     size_t met = worker->met.labels.names.count;
-    XM_RESERVE(worker->index, worker->index_capacity, met);
+    XM_RESERVE(worker->place, worker->place_capacity, met);
     for (; worker->admitted < met; worker->admitted++) {
-        size_t item = worker->admitted;
-        if (collection_admit(scan->into, &worker->met, item, &worker->index[item], err) < 0)
+        admission *place = &worker->place[worker->admitted];
+        if (collection_admit(scan->into, &worker->met, worker->admitted, &place->index, err) < 0)
             return -1;
+        place->bits = scan->into->signature[place->index].entries.settled.bits;
     }
     if (scan->into->rule == XM_COMBINE_ANY)
-        mark_hits(scan->into->signature, worker);
+        mark_hits(worker);
     else
         add_hits(scan->into, worker);
     return 0;
@@ -200,6 +259,8 @@ static int read_peaks(file_scan *scan, peak_tally *tally, xm_error *err)
     scan->worker = xm_alloc(xm_threads(), sizeof *scan->worker);
     int status = xm_text_blocks(scan->file.in.text, parse_block, merge_block, scan, err);
     for (worker_state *worker = scan->worker; worker < scan->worker + xm_threads(); worker++) {
+        for (size_t item = 0; item < worker->met.labels.names.count; item++)
+            worker->met.signature[item].peaks = worker->counter[item].peaks;
         if (status == 0)
             status = collection_absorb(scan->into, &worker->met, err);
         tally_pool(tally, &worker->tally);
@@ -207,9 +268,9 @@ static int read_peaks(file_scan *scan, peak_tally *tally, xm_error *err)
         xm_names_free(&worker->tally.unplaced_chromosomes);
         xm_fields_free(&worker->fields);
         xm_buffer_free(&worker->chromosome_name);
-        free(worker->index);
+        free(worker->place);
         free(worker->hit);
-        free(worker->value);
+        free(worker->counter);
     }
     free(scan->worker);
     return status;
