@@ -87,6 +87,10 @@ static void pool_track(void *context, size_t index, size_t worker)
     xm_tag_track *track = &job->track[index];
     sort_sites(&track->library);
     keep_strong_sites(&track->library, job->min_count);
+    if (!track->pooled.site) {
+        track->pooled = track->library;
+        track->library = (xm_tag_sites){0};
+    }
     if (track->library.count > 0)
         merge_sites(&track->pooled, &track->library);
     track->library.count = 0;
@@ -100,27 +104,37 @@ double xm_tags_end_library(xm_tag_pool *pool, double min_tpm)
     return total;
 }
 
-size_t xm_tags_sites(const xm_tag_pool *pool, size_t min_libraries, xm_interval **bases,
-                     double **counts)
+size_t xm_tags_clusters(const xm_tag_pool *pool, size_t min_libraries, int64_t max_gap,
+                        xm_interval **spans, double **counts)
 {
     size_t count = 0;
     for (size_t track = 0; track < pool->tracks; track++)
         count += pool->track[track].pooled.count;
-    *bases = xm_alloc(count, sizeof **bases);
-    *counts = xm_alloc(count, sizeof **counts);
+    xm_interval *span = *spans = xm_resize(NULL, count, sizeof *span);
+    double *tags = *counts = xm_resize(NULL, count, sizeof *tags);
     count = 0;
     for (size_t track = 0; track < pool->tracks; track++) {
         const xm_tag_sites *pooled = &pool->track[track].pooled;
+        size_t first = count;
         for (size_t i = 0; i < pooled->count; i++) {
             xm_tag_site site = pooled->site[i];
             if (site.libraries < min_libraries)
                 continue;
-            (*bases)[count] = (xm_interval){site.position, site.position + 1, (uint32_t)(track / 2),
-                                            track % 2 ? '-' : '+'};
-            (*counts)[count++] = site.count;
+            if (count == first || site.position - span[count - 1].end > max_gap) {
+                span[count] = (xm_interval){site.position, 0, (uint32_t)(track / 2), track % 2 ? '-' : '+'};
+                tags[count++] = 0;
+            }
+            span[count - 1].end = site.position + 1;
+            tags[count - 1] += site.count;
         }
     }
     return count;
+}
+
+size_t xm_tags_sites(const xm_tag_pool *pool, size_t min_libraries, xm_interval **bases,
+                     double **counts)
+{
+    return xm_tags_clusters(pool, min_libraries, -1, bases, counts);
 }
 
 void xm_tags_free(xm_tag_pool *pool)

@@ -39,6 +39,10 @@ double xm_tags_end_library(xm_tag_pool *pool, double min_tpm);
 size_t xm_tags_sites(const xm_tag_pool *pool, size_t min_libraries, xm_interval **bases,
                      double **counts);
 
+/* The same, joined while at most `max_gap` bases lie between them. */
+size_t xm_tags_clusters(const xm_tag_pool *pool, size_t min_libraries, int64_t max_gap,
+                        xm_interval **spans, double **counts);
+
 void xm_tags_free(xm_tag_pool *pool);
 
 #endif

@@ -2,7 +2,6 @@
 #include "libcommon/cli/note.h"
 #include "libcommon/genome/bed.h"
 #include "libcommon/genome/ctss.h"
-#include "model/promoters/cluster.h"
 #include "model/promoters/tags.h"
 #include "tools/mkpromoters/mkpromoters.h"
 
@@ -44,30 +43,22 @@ static int pool_file(const options *opt, const char *path, tag_job *job, xm_erro
 /* Returns the tags in the peaks that were kept. */
 static double cluster_sites(const options *opt, const xm_tag_pool *pool, promoterome *set)
 {
-    xm_interval *bases;
+    xm_interval *spans;
     double *counts;
-    size_t sites = xm_tags_sites(pool, (size_t)opt->min_samples, &bases, &counts);
-    size_t clusters;
-    size_t *cluster = xm_cluster_intervals(bases, sites, 0, opt->tag_gap, &clusters);
-    promoter *peak = xm_alloc(clusters, sizeof *peak);
-    for (size_t i = 0; i < sites; i++) {
-        promoter *own = &peak[cluster[i]];
-        if (own->score == 0)
-            *own = promoter_at(bases[i], 0);
-        own->interval.end = bases[i].end;
-        own->score += counts[i];
-    }
+    size_t clusters =
+        xm_tags_clusters(pool, (size_t)opt->min_samples, opt->tag_gap, &spans, &counts);
+    size_t *order = xm_intervals_order(spans, clusters);
+    set->promoter = xm_resize(NULL, clusters, sizeof *set->promoter);
     double tags = 0;
     for (size_t i = 0; i < clusters; i++) {
-        if (peak[i].score >= opt->min_tags) {
-            tags += peak[i].score;
-            peak[set->count++] = peak[i];
+        if (counts[order[i]] >= opt->min_tags) {
+            tags += counts[order[i]];
+            set->promoter[set->count++] = promoter_at(spans[order[i]], counts[order[i]]);
         }
     }
-    set->promoter = peak;
-    free(cluster);
+    free(order);
     free(counts);
-    free(bases);
+    free(spans);
     return tags;
 }
 
