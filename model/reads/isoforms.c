@@ -1,0 +1,149 @@
+#include "model/reads/isoforms.h"
+
+#include <math.h>
+
+static const double STRANDED_SHARE = 0.8;
+static const double STANDARD_ERRORS_BEYOND_CHANCE = 3;
+
+typedef struct {
+    xm_exon bases;
+    uint32_t transcript;
+    char strand;
+    bool is_last; /* by position */
+} indexed_exon;
+
+struct xm_isoform_index {
+    indexed_exon *exon; /* each transcript's, one after another */
+    xm_interval_index overlaps;
+};
+
+xm_isoform_index *xm_isoform_index_make(const xm_annotation *annotation)
+{
+    xm_isoform_index *index = xm_alloc(1, sizeof *index);
+    index->exon = xm_alloc(annotation->exons, sizeof *index->exon);
+    xm_interval *intervals = xm_alloc(annotation->exons, sizeof *intervals);
+    size_t count = 0;
+    for (size_t t = 0; t < annotation->count; t++) {
+        const xm_transcript *transcript = &annotation->transcript[t];
+        xm_interval span = transcript->span;
+        for (size_t i = 0; i < transcript->exons; i++, count++) {
+            xm_exon exon = transcript->exon[i];
+            index->exon[count] =
+                (indexed_exon){exon, (uint32_t)t, span.strand, i + 1 == transcript->exons};
+            intervals[count] = (xm_interval){exon.start, exon.end, span.chromosome, span.strand};
+        }
+    }
+    index->overlaps = xm_interval_index_make(intervals, count);
+    free(intervals);
+    return index;
+}
+
+void xm_isoform_index_free(xm_isoform_index *index)
+{
+    if (!index)
+        return;
+    free(index->exon);
+    xm_interval_index_free(&index->overlaps);
+    free(index);
+}
+
+/* `exon` holds the read's first base. */
+static bool follows_exons(const indexed_exon *exon, const xm_span *block, size_t blocks)
+{
+    for (; blocks > 1; blocks--, block++, exon++) {
+        if (block->end != exon->bases.end || exon->is_last || block[1].start != exon[1].bases.start)
+            return false;
+    }
+    return block->end <= exon->bases.end;
+}
+
+static uint8_t strandings_of(const xm_read *read, char transcript_strand)
+{
+    if (read->strand == '.' || transcript_strand == '.')
+        return 1 << XM_FORWARD | 1 << XM_REVERSE | 1 << XM_UNSTRANDED;
+    bool forward = (read->strand == transcript_strand) != xm_read_is_second(read);
+    return (uint8_t)(1 << (forward ? XM_FORWARD : XM_REVERSE) | 1 << XM_UNSTRANDED);
+}
+
+void xm_isoforms_fit(const xm_isoform_index *index, const xm_read *read, xm_isoform_fits *fits)
+{
+    if (read->blocks == 0)
+        return;
+    int64_t start = read->block->start;
+    xm_overlaps search = xm_overlaps_find(&index->overlaps, read->chromosome, start, start + 1);
+    for (size_t id; xm_overlaps_next(&search, &id);) {
+        const indexed_exon *exon = &index->exon[id];
+        if (!follows_exons(exon, read->block, read->blocks))
+            continue;
+        XM_RESERVE(fits->fit, fits->capacity, fits->count + 1);
+        fits->fit[fits->count++] =
+            (xm_isoform_fit){exon->transcript, strandings_of(read, exon->strand)};
+    }
+}
+
+xm_isoform_weights xm_isoform_weights_make(size_t transcripts)
+{
+    return (xm_isoform_weights){.weight = xm_alloc(transcripts, sizeof(double[XM_STRANDINGS])),
+                                .marked = xm_alloc(transcripts, sizeof(bool))};
+}
+
+void xm_isoform_weights_free(xm_isoform_weights *weights)
+{
+    free(weights->weight);
+    free(weights->marked);
+    *weights = (xm_isoform_weights){0};
+}
+
+size_t xm_isoforms_shared(xm_isoform_weights *weights, xm_isoform_fit *fit, size_t count,
+                          const xm_isoform_fit *mate, size_t mate_count)
+{
+    bool *marked = weights->marked;
+    for (size_t i = 0; i < mate_count; i++)
+        marked[mate[i].transcript] = true;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        fit[kept] = fit[i];
+        kept += marked[fit[i].transcript];
+    }
+    for (size_t i = 0; i < mate_count; i++)
+        marked[mate[i].transcript] = false;
+    return kept;
+}
+
+void xm_isoforms_add(xm_isoform_weights *weights, const xm_isoform_fit *fit, size_t count,
+                     double weight)
+{
+    bool fits[XM_STRANDINGS];
+    for (size_t stranding = 0; stranding < XM_STRANDINGS; stranding++) {
+        int sharers = 0;
+        for (size_t i = 0; i < count; i++)
+            sharers += fit[i].strandings >> stranding & 1;
+        fits[stranding] = sharers > 0;
+        if (sharers == 0)
+            continue;
+        weights->fragments[stranding]++;
+        double share = weight / sharers;
+        for (size_t i = 0; i < count; i++) {
+            if (fit[i].strandings >> stranding & 1)
+                weights->weight[fit[i].transcript][stranding] += share;
+        }
+    }
+    if (fits[XM_FORWARD] != fits[XM_REVERSE])
+        weights->telling[fits[XM_FORWARD] ? XM_FORWARD : XM_REVERSE]++;
+}
+
+double xm_isoforms_forward_share(const xm_isoform_weights *weights)
+{
+    double telling = weights->telling[XM_FORWARD] + weights->telling[XM_REVERSE];
+    return telling > 0 ? weights->telling[XM_FORWARD] / telling : NAN;
+}
+
+xm_stranding xm_isoforms_infer_stranding(const xm_isoform_weights *weights)
+{
+    double forward = weights->telling[XM_FORWARD];
+    double reverse = weights->telling[XM_REVERSE];
+    if (fabs(forward - reverse) <= STANDARD_ERRORS_BEYOND_CHANCE * sqrt(forward + reverse) ||
+        fmax(forward, reverse) < STRANDED_SHARE * (forward + reverse))
+        return XM_UNSTRANDED;
+    return forward > reverse ? XM_FORWARD : XM_REVERSE;
+}
