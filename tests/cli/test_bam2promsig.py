@@ -113,13 +113,15 @@ def test_a_cut_cram_is_an_error(expected, lost):
         assert "cut short" in fails(*CAGE, "-t", threads, stdin=content)
 
 
-def test_a_corrupt_cram_is_an_error(expected):
+def test_a_corrupt_cram_never_gives_wrong_counts(expected):
+    """Damage to a field that is not decoded does no harm."""
     shell("samtools sort -O cram,no_ref=1,seqs_per_slice=500 -o a.cram a.bam")
     whole = Path("a.cram").read_bytes()
-    for at in range(len(whole) // 4, len(whole) - 100, len(whole) // 9):
+    for at in range(len(whole) // 4, len(whole) - 100, len(whole) // 30):
         Path("b.cram").write_bytes(whole[:at] + b"damaged!" + whole[at + 8 :])
         for threads in 1, 3:
-            assert "damaged" in fails(*CAGE, "b.cram", "-t", threads)
+            result = shell(f"{COMMAND} b.cram -t {threads} || test $? = 1")
+            assert "damaged" in result.stderr or column(result.stdout) == expected
 
 
 @pytest.mark.parametrize(
