@@ -138,7 +138,8 @@ static void paste_block(xm_maf *maf, size_t region)
 {
     xm_alignment *alignment = &maf->alignment[region];
     int64_t position = maf->row[0].start - maf->region[region].start;
-    compare_reference(maf, alignment, position);
+    if (alignment->row[0])
+        compare_reference(maf, alignment, position);
     for (size_t species = 0; species < XM_MAX_SPECIES; species++) {
         if (!maf->row[species].present)
             continue;

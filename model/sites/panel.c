@@ -100,6 +100,13 @@ double xm_panel_update(xm_panel *panel)
     return change;
 }
 
+void xm_panel_adopt(xm_panel *panel, const xm_panel *from)
+{
+    for (size_t i = 0; i < panel->contests; i++)
+        xm_contest_adopt(panel->contest[i], from->contest[i]);
+    set_factors(panel);
+}
+
 void xm_panel_free(xm_panel *panel)
 {
     for (size_t g = 0; g < panel->groups; g++)

@@ -47,6 +47,9 @@ xm_panel *xm_panel_make(const xm_motif *motifs, const size_t *picks, size_t coun
 /* Re-estimates the priors from the elements' tallies. Returns the largest change of a log. */
 double xm_panel_update(xm_panel *panel);
 
+/* Takes the motifs' priors from a panel of the same motifs without an unknown element. */
+void xm_panel_adopt(xm_panel *panel, const xm_panel *from);
+
 void xm_panel_free(xm_panel *panel);
 
 #endif

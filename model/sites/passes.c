@@ -88,6 +88,7 @@ static void tally_sequence(const pass *job, size_t block, const xm_alignment *se
                            xm_posteriors *found)
 {
     const xm_panel *panel = job->panel;
+    xm_posteriors_compute(found, panel, sequence);
     bool has_holes = memchr(sequence->row[0], XM_NO_BASE, sequence->length);
     for (size_t g = 0; g < panel->groups + (panel->unknown_length > 0); g++) {
         bool unknown = g == panel->groups;
@@ -135,21 +136,37 @@ static void count_sequence(const pass *job, size_t block, size_t row, xm_posteri
 {
     const xm_panel *panel = job->panel;
     const xm_alignment *sequence = &job->picks.sequence[row];
+    double sum[XM_LANES];
+    bool summed = xm_posteriors_sum_quickly(found, panel, sequence, sum), computed = !summed;
+    if (computed)
+        xm_posteriors_compute(found, panel, sequence);
     for (size_t g = 0; g < panel->groups; g++) {
         const xm_scanner *scanner = &panel->group[g].scanner;
-        double sum[XM_LANES] = {0};
         if (sequence->length < scanner->length)
             continue;
-        add_all_lanes(found->posterior[g], sequence->length - scanner->length + 1, sum);
-        if (job->least_posterior <= 1)
-            xm_alignment_windows(sequence, scanner->length, found->present);
+        if (!summed)
+            add_all_lanes(found->posterior[g], sequence->length - scanner->length + 1,
+                          memset(sum, 0, sizeof sum));
         for (size_t lane = 0; lane < scanner->motifs; lane++) {
             job->finds[panel->group[g].motif[lane]].count[row] = sum[lane];
-            if (job->least_posterior <= XM_MIN(sum[lane], 1))
-                list_sites(job, scanner, lane, row, found->posterior[g], found->present,
-                           &job->sites[(block * panel->groups + g) * XM_LANES + lane]);
+            if (sum[lane] < job->least_posterior)
+                continue;
+            if (!computed)
+                xm_posteriors_compute(found, panel, sequence);
+            computed = true;
+            xm_alignment_windows(sequence, scanner->length, found->present);
+            list_sites(job, scanner, lane, row, found->posterior[g], found->present,
+                       &job->sites[(block * panel->groups + g) * XM_LANES + lane]);
         }
     }
+}
+
+/* Sequences come in random order, which the processor cannot foresee. */
+static void prefetch(const xm_alignment *sequence)
+{
+    enum { CACHE_LINE = 64, AT_MOST = 1024 };
+    for (size_t at = 0; at < XM_MIN(sequence->length, AT_MOST); at += CACHE_LINE)
+        __builtin_prefetch(sequence->row[0] + at, 0, 2);
 }
 
 static void run_block(void *context, size_t from, size_t to)
@@ -159,12 +176,16 @@ static void run_block(void *context, size_t from, size_t to)
     for (size_t i = from; i < to; i++)
         longest = XM_MAX(longest, job->picks.sequence[job->picks.row[i]].length);
     xm_posteriors found = xm_posteriors_make(job->panel, longest);
+    bool aligned = job->panel->background->tree->species > 1;
     unsigned mode = flush_tiny_numbers();
     for (size_t i = from; i < to; i++) {
         size_t row = job->picks.row[i];
-        xm_posteriors_compute(&found, job->panel, &job->picks.sequence[row]);
+        if (i + 1 < to)
+            prefetch(&job->picks.sequence[job->picks.row[i + 1]]);
+        const xm_alignment *sequence = &job->picks.sequence[row];
+        const xm_alignment reference = {sequence->length, .row = {sequence->row[0]}};
         if (job->tallies)
-            tally_sequence(job, from / job->step, &job->picks.sequence[row], &found);
+            tally_sequence(job, from / job->step, aligned ? sequence : &reference, &found);
         else
             count_sequence(job, from / job->step, row, &found);
     }

@@ -157,12 +157,30 @@ static void settle_rivals(xm_posteriors *room, const xm_panel *panel, const xm_a
     free(total);
 }
 
+static bool suits_floats(const xm_panel *panel, const xm_alignment *sequence)
+{
+    return !panel->compete && !panel->unknown_length && !sequence->breaks &&
+           sequence->length <= XM_CHAIN_QUICK_BASES &&
+           panel->largest_weight <= XM_CHAIN_QUICK_WEIGHT;
+}
+
+bool xm_posteriors_sum_quickly(xm_posteriors *room, const xm_panel *panel,
+                               const xm_alignment *sequence, double sum[XM_LANES])
+{
+    if (!suits_floats(panel, sequence))
+        return false;
+    const xm_motif_group *group = panel->group;
+    size_t border[XM_BINS + 1];
+    xm_bin_borders(sequence->length, group->scanner.length, panel->bin_width, border);
+    return xm_scan_expected_sites(&group->scanner, sequence,
+                                  (xm_window_runs){XM_BINS, border, group->factor}, &room->scan,
+                                  sum);
+}
+
 void xm_posteriors_compute(xm_posteriors *posteriors, const xm_panel *panel,
                            const xm_alignment *sequence)
 {
-    if (!panel->compete && !panel->unknown_length && !sequence->breaks &&
-        sequence->length <= XM_CHAIN_QUICK_BASES &&
-        panel->largest_weight <= XM_CHAIN_QUICK_WEIGHT) {
+    if (suits_floats(panel, sequence)) {
         const xm_motif_group *group = panel->group;
         size_t border[XM_BINS + 1];
         xm_bin_borders(sequence->length, group->scanner.length, panel->bin_width, border);

@@ -21,6 +21,10 @@ typedef struct {
 xm_posteriors xm_posteriors_make(const xm_panel *panel, size_t longest);
 void xm_posteriors_compute(xm_posteriors *posteriors, const xm_panel *panel,
                            const xm_alignment *sequence);
+/* A short cut to the sums of a lone group's posteriors. False where it does not apply. */
+bool xm_posteriors_sum_quickly(xm_posteriors *room, const xm_panel *panel,
+                               const xm_alignment *sequence, double sum[XM_LANES]);
+
 void xm_posteriors_free(xm_posteriors *posteriors);
 
 #endif

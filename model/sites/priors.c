@@ -126,18 +126,26 @@ static double update_element(xm_element *element, bool quicken)
     return fmax(change, fabs(log(element->density / before)));
 }
 
-double xm_contest_update(xm_contest contest)
+static void limit_cover(xm_contest contest)
 {
-    size_t motifs = 0;
-    for (size_t i = 0; i < contest.count; i++)
-        motifs += !contest.element[i].unknown;
-    /* Similar motifs that all took Newton's step would overshoot together. */
-    double change = 0;
-    for (size_t i = 0; i < contest.count; i++)
-        change = fmax(change, update_element(&contest.element[i],
-                                             motifs == 1 && !contest.element[i].unknown));
     double cover = cover_of(contest);
     for (size_t i = 0; cover > HIGHEST_COVER && i < contest.count; i++)
         contest.element[i].density *= HIGHEST_COVER / cover;
+}
+
+double xm_contest_update(xm_contest contest)
+{
+    size_t first = contest.element[contest.count - 1].unknown ? contest.count - 1 : 0;
+    double change = 0;
+    /* Similar motifs that all took Newton's step would overshoot together. */
+    for (size_t i = first; i < contest.count; i++)
+        change = fmax(change, update_element(&contest.element[i], contest.count == 1));
+    limit_cover(contest);
     return change;
+}
+
+void xm_contest_adopt(xm_contest contest, xm_contest from)
+{
+    memcpy(contest.element, from.element, from.count * sizeof *from.element);
+    limit_cover(contest);
 }

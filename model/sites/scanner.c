@@ -174,6 +174,57 @@ void xm_scan(const xm_scanner *scanner, const xm_alignment *sequence, xm_window_
     scan(scanner, sequence, runs, room, weight);
 }
 
+/* The chain's forward sum, beside a second in which each layout counts once per site. */
+XM_INLINE void sum_layouts(size_t count, const xm_scanner *scanner, const uint16_t *words,
+                           xm_window_runs runs, xm_lanes *layouts, xm_lanes *sites)
+{
+    enum { RING = XM_MAX_MOTIF_LENGTH };
+    const xm_lanes zero = {0};
+    const xm_strands *table = scanner->table;
+    const size_t length = scanner->length;
+    struct layout_sums {
+        xm_lanes plain, by_sites;
+    } before[RING], sum = {zero + 1, zero};
+    for (size_t i = 0; i < length; i++)
+        before[i] = sum;
+    for (size_t run = 0; run < runs.runs; run++) {
+        xm_lanes factor = runs.factor[run];
+        for (size_t i = runs.border[run], stop = runs.border[run + 1]; i < stop; i++) {
+            xm_strands ratio;
+            look_up(table, count, words + i, &ratio);
+            xm_lanes weight = (ratio.plus + ratio.minus) * factor, plain = before[i % RING].plain;
+            sum.by_sites += weight * (plain + before[i % RING].by_sites);
+            sum.plain += weight * plain;
+            before[(i + length) % RING].plain = sum.plain;
+            before[(i + length) % RING].by_sites = sum.by_sites;
+        }
+    }
+    *layouts = sum.plain;
+    *sites = sum.by_sites;
+}
+
+XM_VECTORISED(expect_sites,
+              (const xm_scanner *scanner, const xm_alignment *sequence, xm_window_runs runs,
+               xm_scan_room *room, double *expected),
+              (scanner, sequence, runs, room, expected))
+{
+    xm_lanes layouts, sites;
+    spell_words(sequence->row[0], sequence->length, room->words);
+    WITH_WORD_COUNT(scanner->length, sum_layouts, scanner, room->words, runs, &layouts, &sites)
+    for (size_t lane = 0; lane < XM_LANES; lane++)
+        expected[lane] = (double)sites[lane] / layouts[lane];
+}
+
+bool xm_scan_expected_sites(const xm_scanner *scanner, const xm_alignment *sequence,
+                            xm_window_runs runs, xm_scan_room *room, double sites[XM_LANES])
+{
+    expect_sites(scanner, sequence, runs, room, sites);
+    bool finite = true;
+    for (size_t lane = 0; lane < XM_LANES; lane++)
+        finite &= isfinite(sites[lane]) != 0;
+    return finite;
+}
+
 /* Adds `species` to the lanes and strands where its own ratio is above 1. */
 XM_INLINE void select_species(size_t count, const xm_strands *table, const uint16_t *words,
                               const uint8_t *present, size_t windows, int species,

@@ -42,7 +42,12 @@ typedef struct {
 void xm_scan(const xm_scanner *scanner, const xm_alignment *sequence, xm_window_runs runs,
              xm_scan_room *room, xm_lanes *weight);
 
-/* The same over the reference and those `present` species that match the motif on their own.
+/* The sum of the posteriors that the chain would make of those weights, in a quarter of the time.
+ * False when the sequence has too many sites for the range of a float. */
+bool xm_scan_expected_sites(const xm_scanner *scanner, const xm_alignment *sequence,
+                            xm_window_runs runs, xm_scan_room *room, double sites[XM_LANES]);
+
+/* As xm_scan(), over the reference and those `present` species that match the motif on their own.
  * `weight` is in two halves. */
 void xm_scan_aligned(const xm_scanner *scanner, const xm_alignment *alignment,
                      const uint8_t *present, xm_window_runs runs, xm_scan_room *room,

@@ -9,7 +9,9 @@
 
 /* EM stops at this change of a log prior, or when it has spent its steps. */
 #define CONVERGED 0.01
-enum { MOST_STEPS = 50, STEP_BUDGET = 8000, SMALLEST_SAMPLE = 200, SAMPLE_GROWTH = 4 };
+enum { FIRST_STEPS = 4, MOST_STEPS = 30, STEP_BUDGET = 1000 };
+/* In sequences of a class. The unknown element is frequent, and has a single prior. */
+enum { SMALLEST_SAMPLE = 64, SAMPLE_GROWTH = 4, MOTIF_SAMPLE = 6000, UNKNOWN_SAMPLE = 600 };
 enum { NARROWEST_BIN = 5 };
 
 typedef struct {
@@ -66,20 +68,45 @@ static void iterate(xm_panel *panel, xm_sequence_picks picks, size_t steps)
     while (xm_panel_update(panel) > CONVERGED && --steps > 0);
 }
 
-/* Newton's steps square the error. So the priors are first fitted to growing samples, and one step
- * on a large set then brings them within its sampling error. */
-static void fit_priors(xm_panel *panel, xm_sequence_picks all)
+/* Newton's steps square the error. So the priors are first fitted to growing samples, and a step or
+ * two on a large sample then bring them within its sampling error. */
+static void fit_priors(xm_panel *panel, xm_sequence_picks all, size_t largest_sample)
 {
-    size_t levels = 0, slowness = panel->compete ? 2 : 1;
+    all.count = XM_MIN(all.count, largest_sample);
+    size_t levels = 0, slowness = panel->compete && !panel->unknown_length ? 2 : 1;
     for (size_t count = all.count; (count /= SAMPLE_GROWTH) >= SMALLEST_SAMPLE;)
         levels++;
     for (size_t level = levels; level > 0; level--) {
         xm_sequence_picks sample = all;
         for (size_t i = 0; i < level; i++)
             sample.count /= SAMPLE_GROWTH;
-        iterate(panel, sample, slowness * (2 * level - 1));
+        iterate(panel, sample, slowness * (level == levels ? FIRST_STEPS : 1));
     }
-    iterate(panel, all, XM_MIN(STEP_BUDGET / all.count + 1, MOST_STEPS));
+    size_t steps = XM_MAX(STEP_BUDGET / all.count, levels ? 1 : FIRST_STEPS);
+    iterate(panel, all, slowness * XM_MIN(steps, MOST_STEPS));
+}
+
+/* A species takes part in a site only where it matches, so a motif's aligned ratios average above 1
+ * in neutral sequence, and EM on them would find sites of any motif everywhere. Motifs therefore
+ * get their priors from the references alone, and only the unknown element from the alignments. */
+static void fit_panel(const search *job, xm_panel *panel, const size_t *motif, size_t motifs,
+                      size_t class)
+{
+    if (!panel->unknown_length && panel->background->tree->species == 1) {
+        fit_priors(panel, job->picks[class], MOTIF_SAMPLE);
+        return;
+    }
+    xm_phylogeny one_species = xm_phylogeny_make(NULL, NULL, 1);
+    xm_background background = xm_background_make(&one_species, panel->background->frequency);
+    xm_panel_options options = {panel->compete, .background_prior = NAN};
+    xm_panel *plain =
+        xm_panel_make(job->motifs->motif, motif, motifs, &background, panel->bin_width, options);
+    fit_priors(plain, job->picks[class], MOTIF_SAMPLE);
+    xm_panel_adopt(panel, plain);
+    xm_panel_free(plain);
+    xm_background_free(&background);
+    if (panel->unknown_length)
+        fit_priors(panel, job->picks[class], UNKNOWN_SAMPLE);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -142,7 +169,7 @@ static void search_panel(void *context, size_t index, size_t worker)
         xm_panel *panel = xm_panel_make(job->motifs->motif, motif, motifs, &job->background[class],
                                         job->results->bin_width, options->panel);
         if (!options->fixed_priors)
-            fit_priors(panel, job->picks[class]);
+            fit_panel(job, panel, motif, motifs, class);
         xm_pass_count(panel, job->picks[class], options->least_posterior, job->finds);
         keep_priors(panel, class, job->results);
         xm_panel_free(panel);

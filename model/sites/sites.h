@@ -15,7 +15,7 @@ typedef struct {
     bool fixed_priors;
     uint64_t seed;          /* for the order in which EM takes up the sequences */
     double least_count;     /* smaller counts become 0 */
-    double least_posterior; /* of a listed site; above 1 for no list */
+    double least_posterior; /* of a listed site; infinite for no list */
     void (*progress)(double done, double total);
 } xm_site_options;
 
