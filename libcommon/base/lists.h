@@ -1,0 +1,51 @@
+/* Lists of indices, packed one after another: the edges of a graph, or the members of groups. */
+#ifndef XM_LISTS_H
+#define XM_LISTS_H
+
+#include "libcommon/base/memory.h"
+
+#include <stdint.h>
+
+/* A zeroed value is empty and may be freed. */
+typedef struct {
+    size_t count;
+    size_t *start; /* list i is item[start[i]] up to item[start[i + 1]] */
+    uint32_t *item;
+} xm_lists;
+
+/* Pairs on their way into lists. A zeroed value is empty. */
+typedef struct {
+    struct {
+        uint32_t list, item;
+    } * pair;
+    size_t count, capacity;
+} xm_pairs;
+
+static inline void xm_pairs_add(xm_pairs *pairs, size_t list, size_t item)
+{
+    XM_RESERVE(pairs->pair, pairs->capacity, pairs->count + 1);
+    pairs->pair[pairs->count].list = (uint32_t)list;
+    pairs->pair[pairs->count++].item = (uint32_t)item;
+}
+
+/* Makes `count` lists, whose items keep the order of the pairs, and empties `pairs`. */
+xm_lists xm_lists_make(xm_pairs *pairs, size_t count);
+
+static inline const uint32_t *xm_list(const xm_lists *lists, size_t list)
+{
+    return lists->item + lists->start[list];
+}
+
+static inline size_t xm_list_length(const xm_lists *lists, size_t list)
+{
+    return lists->start[list + 1] - lists->start[list];
+}
+
+/* Loops with the pointer `at` over the items of one list. */
+#define XM_FOR_LIST(at, lists, list)                                                          \
+    for (const uint32_t *(at) = xm_list(lists, list), *at##_end = xm_list(lists, (list) + 1); \
+         (at) < at##_end; (at)++)
+
+void xm_lists_free(xm_lists *lists);
+
+#endif

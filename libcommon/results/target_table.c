@@ -1,0 +1,64 @@
+#include "libcommon/results/target_table.h"
+
+#define FORMAT_VERSION "1"
+
+/* Few lines, each of which still fits a spreadsheet. */
+enum { GENES_PER_LINE = 1000 };
+
+static bool is_chosen(const void *context, const xm_cell *row)
+{
+    const xm_target_choice *choice = context;
+    return row[XM_TARGET_SCORE].number > choice->above &&
+           (!choice->signatures ||
+            xm_names_find(choice->signatures, row[XM_TARGET_SIGNATURE].text) != XM_NONE);
+}
+
+static int check_end(const xm_listing *table, xm_error *err)
+{
+    const xm_names *end = &table->remark[XM_TARGETS_END];
+    if (end->count > 0 && strcmp(end->name[0], FORMAT_VERSION) != 0)
+        return xm_fail(err, "%s: has format version '%.20s'; read it with a newer xmara",
+                       table->file, end->name[0]);
+    if (end->count == 0 &&
+        table->remark[XM_TARGETS_COMMAND].count + table->remark[XM_TARGETS_UNIVERSE].count > 0)
+        return xm_fail(err,
+                       "%s: is cut short: its last line should be '##xmara-targets'; run "
+                       "sigtargets again",
+                       table->file);
+    return 0;
+}
+
+int xm_target_table_read(const char *path, const xm_target_choice *choice, xm_listing *out,
+                         xm_error *err)
+{
+    const xm_listing_layout layout = {
+        "the output of sigtargets",
+        {{.header = "signature"},
+         {"regulator", .optional = true},
+         {.header = "gene"},
+         {"score", .numbers = true},
+         {choice->promoters ? "promoter" : NULL, .optional = true}},
+        {"##command", "##universe", "##min_score", "##xmara-targets"},
+    };
+    xm_listing table;
+    if (xm_listing_read(path, &layout, is_chosen, choice, &table, err) < 0)
+        return -1;
+    if (check_end(&table, err) < 0) {
+        xm_listing_free(&table);
+        return -1;
+    }
+    *out = table;
+    return 0;
+}
+
+void xm_target_table_print_end(xm_buffer *text, const char *command, const xm_names *universe,
+                               double floor)
+{
+    xm_buffer_printf(text, "##command\t%s\n##min_score\t", command);
+    xm_buffer_number(text, floor);
+    for (size_t gene = 0; gene < universe->count; gene++) {
+        xm_buffer_string(text, gene % GENES_PER_LINE ? "\t" : "\n##universe\t");
+        xm_buffer_string(text, universe->name[gene]);
+    }
+    xm_buffer_string(text, "\n##xmara-targets\t" FORMAT_VERSION "\n");
+}

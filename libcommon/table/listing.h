@@ -1,0 +1,64 @@
+/* A long table whose columns are found by their headers: targets, edges, enriched terms. */
+#ifndef XM_LISTING_H
+#define XM_LISTING_H
+
+#include "libcommon/base/lists.h"
+#include "libcommon/base/names.h"
+
+enum { XM_LISTING_COLUMNS = 12, XM_LISTING_REMARKS = 4 };
+
+typedef struct {
+    const char *text; /* "" in an absent column */
+    double number;    /* only in a column of numbers; NaN when missing */
+} xm_cell;
+
+/* Whether to store a row. Runs on several threads at once. */
+typedef bool xm_listing_filter(const void *context, const xm_cell *row);
+
+typedef struct {
+    const char *expected; /* for messages: "the output of sigtargets" */
+    struct {
+        const char *header; /* as for xm_fields_find(); NULL ends the columns */
+        bool numbers;
+        bool probability; /* its numbers are stored as natural logs */
+        bool optional;
+    } column[XM_LISTING_COLUMNS];
+    const char *remark[XM_LISTING_REMARKS]; /* keys of the lines to collect, such as "##command" */
+} xm_listing_layout;
+
+typedef struct {
+    xm_names texts; /* the distinct values, in order of first appearance */
+    uint32_t *text; /* per row, an index into `texts`; NULL for numbers */
+    double *number; /* per row; NULL for text */
+    size_t capacity;
+} xm_listing_column;
+
+/* A zeroed value is empty and may be freed. Columns and remarks are in the layout's order. */
+typedef struct {
+    char *file;
+    size_t rows;
+    xm_listing_column column[XM_LISTING_COLUMNS];
+    xm_names remark[XM_LISTING_REMARKS]; /* the distinct fields that follow each key */
+} xm_listing;
+
+/* `keep` may be NULL. Remarks count only below the header. On failure *out is untouched. */
+XM_MUST_CHECK int xm_listing_read(const char *path, const xm_listing_layout *layout,
+                                  xm_listing_filter *keep, const void *context, xm_listing *out,
+                                  xm_error *err);
+
+static inline const char *xm_listing_text(const xm_listing *listing, size_t column, size_t row)
+{
+    return listing->column[column].texts.name[listing->column[column].text[row]];
+}
+
+static inline double xm_listing_number(const xm_listing *listing, size_t column, size_t row)
+{
+    return listing->column[column].number[row];
+}
+
+/* For each distinct text of `column`, its rows. */
+xm_lists xm_listing_group(const xm_listing *listing, size_t column);
+
+void xm_listing_free(xm_listing *listing);
+
+#endif

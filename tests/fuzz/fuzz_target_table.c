@@ -1,0 +1,15 @@
+#include "libcommon/results/target_table.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const xm_target_choice choice = {.promoters = true};
+    xm_listing table;
+    xm_error err;
+    if (xm_target_table_read(fuzz_file(bytes, size), &choice, &table, &err) < 0)
+        return 0;
+    xm_lists rows = xm_listing_group(&table, XM_TARGET_GENE);
+    xm_lists_free(&rows);
+    xm_listing_free(&table);
+    return 0;
+}
