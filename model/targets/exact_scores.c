@@ -1,0 +1,181 @@
+/* Removing one entry changes Z'Z by a matrix of rank two, so each refit has a closed form. With
+ * n the entry in the units of Z, u = (Z C)_pm, c = C_mm and v = 1 - 1/rows - (Z C Z')_pp:
+ *
+ *     D    = (1 - n u)^2 + n^2 c v                       the ratio of the determinants of C^-1
+ *     dQ_s = (2 n (1 - n u) B_ms R_ps + n^2 v B_ms^2 - n^2 c R_ps^2) / D
+ *     S_pm = sum over s of log(D) / 2 + rows / 2 * log(1 + dQ_s / Q_s)
+ *
+ * where Q_s = |R_s|^2 + k |B_s|^2. */
+#include <math.h>
+
+#include "libcommon/base/memory.h"
+#include "libcommon/base/parallel.h"
+#include "model/fit/ridge.h"
+#include "model/linalg/blas.h"
+#include "model/targets/scores.h"
+
+enum { STRIP = 64 };
+
+/* The samples that share one penalty, and a strip of the columns. */
+typedef struct {
+    const xm_scorer *scorer;
+    xm_ridge ridge;
+    size_t *sample;
+    double *q; /* per listed sample */
+    size_t samples;
+    double *leverage; /* per row */
+
+    const size_t *column;
+    size_t width;
+    double *c; /* those columns of C */
+    double *u; /* Z times them */
+    double **score;
+} refit;
+
+static void load_strip(refit *job, const size_t *column, size_t width)
+{
+    const xm_design *design = job->scorer->design;
+    job->column = column;
+    job->width = width;
+    if (xm_design_is_dual(design)) {
+        double *unit = xm_alloc(design->columns, width * sizeof *unit);
+        for (size_t i = 0; i < width; i++)
+            unit[column[i] * width + i] = 1;
+        xm_ridge_apply(&job->ridge, unit, width, job->c);
+        free(unit);
+    } else {
+        for (size_t j = 0; j < design->columns; j++) {
+            for (size_t i = 0; i < width; i++)
+                job->c[j * width + i] = job->ridge.inverse[j * design->columns + column[i]];
+        }
+    }
+    xm_design_predict(design, xm_design_all_rows(design), job->c, width, job->u);
+}
+
+static void add_strip_leverage(refit *job)
+{
+    const xm_design *design = job->scorer->design;
+    double centre[STRIP];
+    for (size_t i = 0; i < job->width; i++) {
+        size_t j = job->column[i];
+        centre[i] = design->mean[j] * design->weight[j];
+        XM_FOR_ENTRIES (entry, &design->column[j])
+            job->leverage[entry.position] +=
+                entry.value * design->weight[j] * job->u[entry.position * job->width + i];
+    }
+    for (size_t row = 0; row < design->rows; row++)
+        job->leverage[row] -= xm_dot(centre, job->u + row * job->width, job->width);
+}
+
+static void find_leverage(refit *job)
+{
+    const xm_design *design = job->scorer->design;
+    bool dual = xm_design_is_dual(design);
+    for (size_t row = 0; row < design->rows; row++)
+        job->leverage[row] =
+            dual ? 1 - job->ridge.k * job->ridge.inverse[row * (design->rows + 1)] : 0;
+    for (size_t first = 0; first < design->columns && !dual; first += STRIP) {
+        size_t column[STRIP];
+        for (size_t i = 0; i < STRIP; i++)
+            column[i] = first + i;
+        load_strip(job, column, XM_MIN(STRIP, design->columns - first));
+        add_strip_leverage(job);
+    }
+}
+
+static void score_column(void *context, size_t i, size_t worker)
+{
+    (void)worker;
+    const refit *job = context;
+    const xm_scorer *scorer = job->scorer;
+    size_t column = job->column[i];
+    double rows = (double)scorer->design->rows;
+    const double *activity = scorer->activity + column * scorer->samples;
+    double c = job->c[column * job->width + i];
+    XM_FOR_ENTRIES (entry, &scorer->design->column[column]) {
+        const double *residual = scorer->residual + entry.position * scorer->samples;
+        double n = entry.value * scorer->design->weight[column];
+        double kept = 1 - n * job->u[entry.position * job->width + i];
+        double v = 1 - 1 / rows - job->leverage[entry.position];
+        double d = kept * kept + n * n * c * v;
+        double sum = 0;
+        for (size_t t = 0; t < job->samples; t++) {
+            double effect = entry.value * activity[job->sample[t]]; /* n B */
+            double r = residual[job->sample[t]];
+            sum +=
+                log1p((effect * (2 * kept * r + v * effect) - n * n * c * r * r) / (d * job->q[t]));
+        }
+        job->score[i][entry.rank - 1] += ((double)job->samples * log(d) + rows * sum) / 2;
+    }
+}
+
+/* Lists the samples with the penalty of `first`, and marks them done. A column of zeros says
+ * nothing about any entry, and is passed over. */
+static void take_samples(refit *job, const double *k, size_t first, bool *done)
+{
+    const xm_scorer *scorer = job->scorer;
+    job->samples = 0;
+    for (size_t s = first; s < scorer->samples; s++) {
+        if (done[s] || k[s] != k[first] || scorer->response_squares[s] == 0)
+            continue;
+        double q = scorer->residual_squares[s];
+        for (size_t j = 0; j < scorer->design->columns; j++) {
+            if (scorer->design->weight[j] > 0)
+                q += k[s] *
+                     pow(scorer->activity[j * scorer->samples + s] / scorer->design->weight[j], 2);
+        }
+        done[s] = true;
+        job->sample[job->samples] = s;
+        job->q[job->samples++] = q;
+    }
+}
+
+static int add_scores(refit *job, double k, const size_t *columns, size_t count, double **score,
+                      xm_error *err)
+{
+    const xm_design *design = job->scorer->design;
+    int status = xm_ridge_make(design, xm_design_gram(design), k, &job->ridge, err);
+    if (status == 0)
+        find_leverage(job);
+    for (size_t first = 0; first < count && status == 0; first += STRIP) {
+        load_strip(job, columns + first, XM_MIN(STRIP, count - first));
+        job->score = score + first;
+        xm_parallel_for(job->width, score_column, job);
+    }
+    xm_ridge_free(&job->ridge);
+    return status;
+}
+
+int xm_scores_exact(const xm_scorer *scorer, const double *k, const size_t *columns, size_t count,
+                    double **score, xm_error *err)
+{
+    const xm_design *design = scorer->design;
+    double numbers = pow((double)xm_design_order(design), 2);
+    for (size_t i = 0; i < count; i++)
+        numbers += (double)design->column[columns[i]].count;
+    if (xm_memory_require(numbers * sizeof(double), "the exact score", err) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        score[i] = xm_alloc(design->column[columns[i]].count, sizeof **score);
+
+    refit job = {.scorer = scorer,
+                 .sample = xm_alloc(scorer->samples, sizeof *job.sample),
+                 .q = xm_alloc(scorer->samples, sizeof *job.q),
+                 .leverage = xm_alloc(design->rows, sizeof *job.leverage),
+                 .c = xm_alloc(design->columns, STRIP * sizeof *job.c),
+                 .u = xm_alloc(design->rows, STRIP * sizeof *job.u)};
+    bool *done = xm_alloc(scorer->samples, sizeof *done);
+    int status = 0;
+    for (size_t s = 0; s < scorer->samples && status == 0; s++) {
+        take_samples(&job, k, s, done);
+        if (job.samples > 0)
+            status = add_scores(&job, k[s], columns, count, score, err);
+    }
+    free(done);
+    free(job.sample);
+    free(job.q);
+    free(job.leverage);
+    free(job.c);
+    free(job.u);
+    return status;
+}

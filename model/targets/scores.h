@@ -1,0 +1,36 @@
+/* The target score S_pm: how much worse the fit is when signature m loses its entry at row p. */
+#ifndef XM_TARGET_SCORES_H
+#define XM_TARGET_SCORES_H
+
+#include "libcommon/base/error.h"
+#include "model/fit/design.h"
+
+/* A fit, with its residuals made again. Any number of threads may score with one. */
+typedef struct {
+    const xm_design *design; /* borrowed */
+    const double *activity;  /* columns x samples, per unit of X; borrowed */
+    size_t samples;
+    double *residual;                            /* rows x samples */
+    double *response_squares, *residual_squares; /* per sample */
+} xm_scorer;
+
+/* Takes over the centred response `y`, rows x samples. */
+xm_scorer xm_scorer_make(const xm_design *design, double *y, const double *activity,
+                         size_t samples);
+void xm_scorer_free(xm_scorer *scorer);
+
+/* True when the activities solve the ridge equations of this design and response, with a penalty
+ * `k` per sample. False means that they were fitted to other data. */
+bool xm_scorer_matches(const xm_scorer *scorer, const double *k);
+
+/* With the activities held fixed: the rise in squared error, over the mean squared residual.
+ * One score per entry of the column; the caller frees them. */
+double *xm_scores_fixed(const xm_scorer *scorer, size_t column);
+
+/* The log of the evidence ratio, with activities and each sample's noise integrated out, the column
+ * centred anew, and its scale and `k` held fixed. Sets score[i] as above for each of `columns`; the
+ * caller frees them also on failure. */
+XM_MUST_CHECK int xm_scores_exact(const xm_scorer *scorer, const double *k, const size_t *columns,
+                                  size_t count, double **score, xm_error *err);
+
+#endif

@@ -1,0 +1,244 @@
+"""sigtargets against brute-force refits in NumPy, and on experiments whose biology is known."""
+
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from harness import data, fails, records, run, shell, write_mtx, write_rows, write_table
+
+SAMPLES = [f"s{i}" for i in range(6)]
+INPUTS = ["--expression", "y.tsv", "--signatures", "x.mtx"]
+TARGETS = ["sigtargets", "--fit", "fit.tsv", *INPUTS]
+LAMBDA = 0.3
+
+
+def experiment(rows=40, columns=6, regulators=None):
+    """Two promoters a gene; the first genes are the regulators'."""
+    random = np.random.default_rng(rows)
+    x = (random.random((rows, columns)) < 0.5) * random.choice([1, 2.5, -1], (rows, columns))
+    x[:, 0] = x[:, 0] != 0
+    activity = random.normal(size=(columns, 6)) * 2 / np.sqrt(columns)
+    y = np.round(x @ activity + random.normal(size=(rows, 6)) + 8, 6)
+    names = [f"p{i}" for i in range(rows)]
+    genes = [f"Tf{i // 2}" for i in range(rows - 1)] + [""]
+    signatures = [f"m{j}" for j in range(columns)]
+    regulators = regulators or [f"TF{j % 4}" for j in range(columns)]
+    write_mtx("x.mtx", names, signatures, x, {"gene": genes}, {"regulator": regulators})
+    write_table("y.tsv", names, SAMPLES, y)
+    write_rows("samples.tsv", [["sample", "group"], *zip(SAMPLES, "aabbcc")])
+    return SimpleNamespace(x=x, y=y, genes=genes, regulators=regulators)
+
+
+def fit(*options):
+    run("fitactivity", "y.tsv", "--signatures", "x.mtx", "--samples", "samples.tsv", *options,
+        "--lambda", LAMBDA, "-o", "fit.tsv")  # fmt: skip
+
+
+def scores(*options):
+    rows = records(run(*TARGETS, "--all", *options).stdout)
+    return {(int(r["promoter"][1:]), int(r["signature"][1:])): float(r["score"]) for r in rows}
+
+
+def centred(values):
+    return values - values.mean(axis=0)
+
+
+def ridge(z, y, k):
+    return np.linalg.solve(z.T @ z + k * np.eye(z.shape[1]), z.T @ y)
+
+
+def log_evidence(z, y, penalties):
+    total = 0
+    for column, k in zip(y.T, penalties):
+        q = column @ column - ridge(z, column, k) @ (z.T @ column)
+        log_det = np.linalg.slogdet(z.T @ z + k * np.eye(z.shape[1]))[1]
+        total -= log_det / 2 + len(z) / 2 * np.log(q)
+    return total
+
+
+@pytest.mark.parametrize(
+    "method, rows, columns", [("ridge", 40, 6), ("ridge", 24, 30), ("ismara", 40, 6), ("xcore", 40, 6)]
+)
+def test_both_scores_equal_brute_force(method, rows, columns):
+    made = experiment(rows, columns)
+    fit("--method", method, *([] if method == "ismara" else ["--baseline", "a"]))
+    y = centred(made.y - (made.y if method == "ismara" else made.y[:, :2]).mean(1, keepdims=True))
+    y = y[:, 2:] if method == "xcore" else y
+    penalties = rows * LAMBDA / (y.std(axis=0) if method == "xcore" else np.ones(6))
+    scaled = made.x / (1 if method == "ismara" else made.x.std(axis=0))
+    z = centred(scaled)
+    b = np.column_stack([ridge(z, column, k) for column, k in zip(y.T, penalties)])
+    residual = y - z @ b
+    evidence = log_evidence(z, y, penalties)
+
+    sheet = ["--samples", "samples.tsv"] if method == "xcore" else []
+    fixed, exact = scores(*sheet), scores(*sheet, "--score", "exact")
+    assert set(fixed) == set(exact) == set(map(tuple, np.argwhere(made.x).tolist()))
+    for entry in fixed:
+        removed = np.zeros_like(scaled)
+        removed[entry] = scaled[entry]
+        rise = ((y - (z - removed) @ b) ** 2).sum() - (residual**2).sum()
+        assert fixed[entry] == pytest.approx(rise / (residual**2).mean(), abs=1e-6)
+        refitted = log_evidence(centred(scaled - removed), y, penalties)
+        assert exact[entry] == pytest.approx(evidence - refitted, abs=1e-6)
+
+
+def test_a_gene_takes_its_best_promoter():
+    made = experiment()
+    fit()
+    best = {}
+    for (row, column), score in scores().items():
+        if score > 0 and made.genes[row]:
+            key = (f"m{column}", made.genes[row])
+            best[key] = max(best.get(key, 0), score)
+    rows = records(run(*TARGETS, "--by", "gene").stdout)
+    assert len(rows) == len(best)
+    assert {(row["signature"], row["gene"]): float(row["score"]) for row in rows} == best
+
+
+def test_signatures_can_be_chosen():
+    experiment()
+    fit()
+    run("rankz", "fit.tsv", "-o", "ranking.tsv")
+    ranked = [row["signature"] for row in records(Path("ranking.tsv").read_text())]
+
+    def listed(*options):
+        return [row["signature"] for row in records(run(*TARGETS, "--max-targets", 1, *options).stdout)]
+
+    assert listed("--ranking", "ranking.tsv", "--top", 3) == ranked[:3]
+    assert sorted(listed("--only", "tf1", "--only", "m2")) == ["m1", "m2", "m5"]
+    assert "'TF9'" in fails(*TARGETS, "--only", "TF9")
+
+
+def test_network_holds_each_pair_s_best_score():
+    made = experiment(regulators=["TF0", "TF0", "TF1;TF2", "TF3", 'odd "\\N&lt', "TF3"])
+    fit()
+    expected = {}
+    for (row, column), score in scores("--network", "net.tsv", "--graphviz", "net.dot").items():
+        for source in made.regulators[column].split(";"):
+            if score > 1 and row < 8:
+                edge = (source, made.genes[row].upper())
+                expected[edge] = max(expected.get(edge, 0), score)
+    edges = records(Path("net.tsv").read_text())
+    assert {(edge["source"], edge["target"]): float(edge["score"]) for edge in edges} == expected
+    assert Path("net.dot").read_text().count(" -> ") == len(expected) > 5
+    if shutil.which("dot"):
+        assert ">odd &quot;\\N&amp;lt</text>" in run("dot", "-Tsvg", "net.dot").stdout
+
+
+def test_correlations_equal_scipy():
+    made = experiment()
+    fit()
+    run(*TARGETS, "--correlations", "r.tsv")
+    fitted = records(Path("fit.tsv").read_text())
+    rows = records(Path("r.tsv").read_text())
+    assert len(rows) == 6
+    for row in rows:
+        activity = [float(r["activity"]) for r in fitted if r["signature"] == row["signature"]]
+        first = 2 * int(row["regulator"][2:])
+        tests = {f"p{i}": stats.pearsonr(activity, made.y[i]) for i in (first, first + 1)}
+        promoter, (r, p) = max(tests.items(), key=lambda test: abs(test[1][0]))
+        role = "unclear" if 2 * p >= 0.05 else "activator" if r > 0 else "repressor"
+        assert (row["promoter"], row["role"]) == (promoter, role)
+        assert (float(row["r"]), float(row["p"])) == pytest.approx((r, p))
+
+
+def test_string_links_join_targets_once():
+    experiment()
+    fit()
+    genes = [r["gene"] for r in records(run(*TARGETS, "--only", "m1", "--by", "gene").stdout)]
+    header = ["#string_protein_id", "preferred_name", "protein_size", "annotation"]
+    write_rows("info.txt", [header, *([f"9606.{g}", g, 100, "a, b; c"] for g in genes + ["Far"])])
+    links = [(genes[0], genes[1], 800), (genes[2], genes[0], 900), (genes[1], genes[2], 400),
+             (genes[0], "Far", 999)]  # fmt: skip
+    Path("links.txt").write_text(
+        "protein1 protein2 combined_score\n"
+        + "".join(f"9606.{a} 9606.{b} {s}\n9606.{b} 9606.{a} {s}\n" for a, b, s in links)
+    )
+    run(*TARGETS, "--only", "m1", "--network-score", 0, "--string", "out.tsv",
+        "--string-links", "links.txt", "--string-info", "info.txt")  # fmt: skip
+    found = [(r["gene1"], r["gene2"], r["score"]) for r in records(Path("out.tsv").read_text())]
+    assert found == [(genes[0], genes[2], "900"), (genes[0], genes[1], "800")]
+
+
+def test_result_tables_and_gene_lists_are_taken_as_by_the_fit():
+    made = experiment()
+    names = [f"p{i}" for i in range(40)]
+    write_table("de.tsv", names, ["stat", "pvalue"], np.c_[made.y[:, 0], np.ones(40)])
+    for path, count in (("up.txt", 9), ("all.txt", 40)):
+        write_rows(path, [[name] for name in names[:count]])
+    lists = ["--up", "up.txt", "--background", "all.txt"]
+    for given in (["--expression", "de.tsv", "--column", "stat"], lists):
+        fitted = run("fitactivity", *(w for w in given if w != "--expression"), *INPUTS[2:]).stdout
+        table = run("sigtargets", *given, *INPUTS[2:], "--all", stdin=fitted).stdout
+        assert len(records(table)) == np.count_nonzero(made.x)
+
+
+def test_other_data_than_the_fit_s_is_refused():
+    made = experiment()
+    names = [f"p{i}" for i in range(40)]
+    fit("--method", "xcore", "--baseline", "a")
+    assert "--samples" in fails(*TARGETS)
+    fit()
+    made.y[3, 3] += 0.1
+    write_table("y.tsv", names, SAMPLES, made.y)
+    assert "not fitted to these values" in fails(*TARGETS, "-o", "out.tsv")
+    write_table("y.tsv", names[1:], SAMPLES, made.y[1:])
+    assert "fitted on 40 rows" in fails(*TARGETS, "-o", "out.tsv")
+    write_table("y.tsv", names, SAMPLES[1:], made.y[:, 1:])
+    assert "sample 's0'" in fails(*TARGETS, "-o", "out.tsv")
+    assert not Path("out.tsv").exists()
+
+
+@pytest.mark.parametrize("form", ["fixed", "exact"])
+def test_threads_give_the_same_bytes(form):
+    experiment(600, 150)
+    fit()
+    piped = ["sigtargets", *INPUTS, "--score", form, "--network", "/dev/stdout"]
+    outputs = {run(*piped, "-t", t, stdin=Path("fit.tsv").read_text()).stdout for t in (1, 3)}
+    assert len(outputs) == 1
+
+
+def test_rinderpest_targets_are_interferon_stimulated():
+    folder, sets = data("rinderpest"), data("go/human_GO_BP.gmt.gz")
+    shell(
+        f"""cage2cpm '{folder}/counts.tsv.gz' --samples '{folder}/samples.tsv' -o y.tsv
+        ln -s '{folder}/remap600.mtx.gz' x.mtx
+        fitactivity y.tsv --signatures x.mtx --samples '{folder}/samples.tsv' --baseline 00hr -o fit.tsv
+        rankz fit.tsv --by regulator -o ranking.tsv"""
+    )
+    stimulated = ("IFI", "ISG", "OAS", "MX", "RSAD2", "DDX58", "DDX60", "HERC5", "CXCL1", "GBP", "SAMD9",
+                  "PARP", "USP18", "CMPK2", "IRF", "STAT1", "TRIM22", "DTX3L", "PLSCR1", "CCL5")  # fmt: skip
+    for regulator in ("STAT1", "IRF1"):
+        table = run(*TARGETS, "--ranking", "ranking.tsv", "--only", regulator, "--by", "gene").stdout
+        top = [row["gene"] for row in records(table)[:10]]
+        assert sum(gene.startswith(stimulated) for gene in top) >= 7, top
+        terms = records(run("enrichtargets", "--gmt", sets, "--fold", 0.7, "--top", 5, stdin=table).stdout)
+        named = " ".join(term["description"] for term in terms)
+        assert "defense response to virus" in named and "type I interferon" in named
+
+
+def test_srf_peaks_early_after_egf_as_in_ismara():
+    folder, sets = data("expression/mcf10a_egf"), data("signatures/collectri.csv")
+    sheet = f"--samples '{folder}/samples.tsv' --group condition,minutes"
+    shell(
+        f"""mapids '{folder}/counts.tsv.gz' --map '{data("expression/ensembl_entrez_symbol.tsv.gz")}' |
+            cage2cpm {sheet} -o y.tsv
+        ln -s '{sets}' x.mtx
+        fitactivity y.tsv --signatures x.mtx {sheet} -o fit.tsv"""
+    )
+    fitted = records(Path("fit.tsv").read_text())
+    ours = {row["sample"]: float(row["activity"]) for row in fitted if row["signature"] == "SRF"}
+    server = records("sample\t" + data("ismara/activity_table.txt").read_text().lstrip("\t"))
+    theirs = {row["sample"]: float(row["SRF.p3"]) for row in server}
+    for activity in (ours, theirs):
+        course = {minutes: np.mean([activity[f"wt_{i}_{minutes}_trimmed"] for i in (1, 2, 3)])
+                  for minutes in (0, 15, 40, 90, 180, 300)}  # fmt: skip
+        assert max(course, key=course.get) in (40, 90), course
+    assert stats.pearsonr(list(ours.values()), [theirs[sample] for sample in ours])[0] > 0.7
+    top = [row["gene"] for row in records(run(*TARGETS, "--only", "SRF").stdout)[:10]]
+    assert {"EGR1", "FOSB", "NR4A1"} < set(top)

@@ -1,0 +1,203 @@
+/* sigtargets: each signature's targets, the network of regulators, and their own expression. */
+#include <strings.h>
+
+#include "libcommon/results/fit_strength.h"
+#include "libcommon/results/ranking.h"
+#include "libcommon/signatures/regulators.h"
+#include "tools/sigtargets/sigtargets.h"
+
+static const char *const scores[] = {"fixed", "exact", NULL};
+static const char *const units[] = {"promoter", "gene", NULL};
+
+static int follow_ranking(analysis *job, xm_error *err)
+{
+    xm_ranking ranking;
+    if (xm_ranking_read(job->opt->ranking, &ranking, err) < 0)
+        return -1;
+    xm_names distinct = {0}; /* one motif can be the best of several regulators */
+    int status = 0;
+    for (size_t entry = 0; entry < ranking.entries.names.count && status == 0; entry++) {
+        const char *name = xm_ranking_signature(&ranking, entry);
+        size_t signature = xm_names_find(&job->fit.signatures.names, name);
+        if (signature == XM_NONE)
+            status = xm_fail(err, "%s: signature '%s' is not in %s; give the ranking of that fit",
+                             ranking.file, name, job->fit.file);
+        else if (xm_names_add_new(&distinct, name))
+            job->chosen[job->count++] = signature;
+    }
+    xm_names_free(&distinct);
+    xm_ranking_free(&ranking);
+    return status;
+}
+
+static bool is_called(const analysis *job, size_t i, const char *name)
+{
+    xm_names regulators = xm_regulators_split(regulator_list(job, i));
+    bool found = strcmp(signature_name(job, i), name) == 0;
+    for (size_t r = 0; r < regulators.count; r++)
+        found = found || strcasecmp(regulators.name[r], name) == 0;
+    xm_names_free(&regulators);
+    return found;
+}
+
+static int keep_named(analysis *job, xm_error *err)
+{
+    xm_strings only = job->opt->only;
+    bool *wanted = xm_alloc(job->count, sizeof *wanted);
+    int status = 0;
+    for (size_t n = 0; n < only.count && status == 0; n++) {
+        bool found = false;
+        for (size_t i = 0; i < job->count; i++) {
+            if (is_called(job, i, only.item[n]))
+                found = wanted[i] = true;
+        }
+        if (!found)
+            status = xm_fail(err, "%s: has no signature or regulator '%s'; check --only",
+                             job->opt->ranking ? job->opt->ranking : job->fit.file, only.item[n]);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < job->count; i++) {
+        if (wanted[i])
+            job->chosen[kept++] = job->chosen[i];
+    }
+    job->count = kept;
+    free(wanted);
+    return status;
+}
+
+static int choose_signatures(analysis *job, xm_error *err)
+{
+    const options *opt = job->opt;
+    size_t all = job->fit.signatures.names.count;
+    if (opt->ranking) {
+        job->chosen = xm_alloc(all, sizeof *job->chosen);
+        if (follow_ranking(job, err) < 0)
+            return -1;
+    } else if (opt->top && !xm_fit_table_has_errors(&job->fit)) {
+        return xm_fail(err, "%s: has no errors to rank by; give --top a --ranking", job->fit.file);
+    } else {
+        job->chosen = xm_fit_strongest(&job->fit);
+        job->count = all;
+    }
+    if (opt->only.count > 0 && keep_named(job, err) < 0)
+        return -1;
+    if (opt->top)
+        job->count = XM_MIN(job->count, (size_t)opt->top);
+    return 0;
+}
+
+static int analyse(analysis *job, xm_error *err)
+{
+    const options *opt = job->opt;
+    if (xm_fit_table_read(opt->fit, &job->fit, err) < 0 || choose_signatures(job, err) < 0 ||
+        restore_fit(job, err) < 0)
+        return -1;
+    if (((opt->network || opt->graphviz) && write_network(job, err) < 0) ||
+        (opt->correlations && write_correlations(job, err) < 0) ||
+        (opt->string && write_string_links(job, err) < 0))
+        return -1;
+    return write_targets(job, err);
+}
+
+static int run(const options *opt, xm_error *err)
+{
+    analysis job = {.opt = opt};
+    int status = analyse(&job, err);
+    for (size_t i = 0; job.exact && i < job.count; i++)
+        free(job.exact[i]);
+    free(job.exact);
+    xm_scorer_free(&job.scorer);
+    xm_design_free(&job.design);
+    xm_row_genes_free(&job.genes);
+    xm_experiment_free(&job.data);
+    free(job.chosen);
+    xm_fit_table_free(&job.fit);
+    return status;
+}
+
+static void check_options(options *opt)
+{
+    if (opt->fit && opt->arguments.inputs.count > 0)
+        xm_cli_usage_error("give the fit once, with or without --fit");
+    if (!opt->fit)
+        opt->fit = opt->arguments.input;
+    if (!opt->background != !(opt->up || opt->down))
+        xm_cli_usage_error("--up and --down go with --background");
+    if ((opt->expression.count > 0 || opt->input.paths) == (opt->background != NULL))
+        xm_cli_usage_error("give what was fitted: --expression FILE, or else the gene lists");
+    xm_inputs_check(&opt->input, &(xm_arguments){.inputs = opt->expression});
+    if (!opt->string != !opt->string_links || !opt->string != !opt->string_info)
+        xm_cli_usage_error("--string, --string-links and --string-info go together");
+}
+
+int main(int argc, char **argv)
+{
+    options opt = {
+        .input = XM_INPUT_DEFAULTS, .network_score = 1, .string_score = 700, .string_targets = 100};
+    const xm_option table[] = {
+        {.help = "The fit, and what it was made from:"},
+        {"fit", "FILE", "Output of fitactivity (default: the operand, or standard input)",
+         .text = &opt.fit},
+        {"expression", "FILE", "The fitted table; repeat it if there were several",
+         .list = &opt.expression},
+        {"signatures", "FILE", "A fitted matrix; repeat it as for the fit", .list = &opt.signatures,
+         .required = true},
+        XM_SIG_OPTIONS(&opt.signature_options),
+        {"samples", "FILE", "Sample sheet; needed only when the fit left out its baseline",
+         .text = &opt.input.samples},
+        {"group", "COL[,COL]", "Its columns that define the groups (default: group)",
+         .text = &opt.group},
+        {"promoters", "BED",
+         "The rows' genes, in column 7 (default: those of the matrix, or else "
+         "the rows' names)",
+         .text = &opt.promoters},
+        {.help = "Only if the fit was given them:"},
+        XM_INPUT_OPTIONS(&opt.input),
+        {"column", "COL", "The fitted column of the result tables", .text = &opt.column},
+        {"up", "FILE", "Genes that went up", .text = &opt.up},
+        {"down", "FILE", "Genes that went down", .text = &opt.down},
+        {"background", "FILE", "All genes that were tested", .text = &opt.background},
+        {.help = "Signatures (default: all, strongest first):"},
+        {"ranking", "FILE", "Take those of this output of rankz, in its order",
+         .text = &opt.ranking},
+        {"only", "NAME", "Take this signature or regulator; repeatable", .list = &opt.only},
+        {"top", "N", "Take the first N", .integer = &opt.top, .min = 1},
+        {.help = "Targets:"},
+        {"score", "FORM", "Hold the activities fixed, or refit exactly", .choice = &opt.score,
+         .choices = scores},
+        {"by", "UNIT", "A row per", .choice = &opt.by, .choices = units},
+        {"min-score", "S", "List scores above S", .real = &opt.min_score, .min = -1e15},
+        {"all", NULL, "List every non-zero entry, whatever its score", .flag = &opt.all},
+        {"max-targets", "N", "List at most N targets a signature", .integer = &opt.max_targets,
+         .min = 1},
+        {.help = "Further results:"},
+        {"network", "FILE", "Write which regulators target which", .text = &opt.network},
+        {"graphviz", "FILE", "Write that network for Graphviz", .text = &opt.graphviz},
+        {"network-score", "S", "In the network and for STRING, a target scores above S",
+         .real = &opt.network_score},
+        {"correlations", "FILE", "Write each activity's correlation with its TF's expression",
+         .text = &opt.correlations},
+        {"string", "FILE", "Write STRING's links among each signature's targets",
+         .text = &opt.string},
+        {"string-links", "FILE", "STRING's protein.links file", .text = &opt.string_links},
+        {"string-info", "FILE", "STRING's protein.info file", .text = &opt.string_info},
+        {"string-score", "N", "Least combined score of a link", .real = &opt.string_score, .min = 1,
+         .max = 1000},
+        {"string-targets", "N", "Look among the N best target genes",
+         .integer = &opt.string_targets, .min = 2, .max = 2000},
+        {0},
+    };
+    const xm_command command = {
+        .operands = "[FIT]",
+        .summary = "Score the promoters or genes through which each signature explains the data.",
+        .example =
+            "sigtargets --fit fit.tsv --expression expression.tsv --signatures remap.mtx.gz \\\n"
+            "    --ranking ranking.tsv --top 100 --network network.tsv -o targets.tsv",
+        .max_inputs = 1,
+        .options = table,
+    };
+    opt.arguments = xm_cli_parse(&command, argc, argv);
+    check_options(&opt);
+    xm_error err;
+    return xm_cli_finish(run(&opt, &err), &err);
+}

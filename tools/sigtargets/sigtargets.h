@@ -1,0 +1,65 @@
+/* What the parts of sigtargets share. */
+#ifndef SIGTARGETS_H
+#define SIGTARGETS_H
+
+#include "libcommon/genome/promoters.h"
+#include "libcommon/results/experiment.h"
+#include "libcommon/results/fit_table.h"
+#include "libcommon/results/row_genes.h"
+#include "libcommon/table/inputs.h"
+#include "model/targets/scores.h"
+
+enum { SCORE_FIXED, SCORE_EXACT };
+enum { BY_PROMOTER, BY_GENE };
+
+typedef struct {
+    xm_arguments arguments;
+    const char *fit, *group, *promoters, *ranking;
+    xm_strings expression, signatures, only;
+    xm_input_options input;
+    const char *column, *up, *down, *background;
+    xm_sig_options signature_options;
+    const char *network, *graphviz, *correlations, *string, *string_links, *string_info;
+    int64_t top, max_targets, string_targets;
+    double min_score, network_score, string_score;
+    int score, by;
+    bool all;
+} options;
+
+/* A zeroed value is empty. */
+typedef struct {
+    const options *opt;
+    xm_fit_table fit;
+    size_t *chosen; /* the signatures to score, in the order of the output */
+    size_t count;
+
+    xm_experiment data; /* with the fit's samples and signatures as its columns */
+    xm_row_genes genes;
+    xm_design design;
+    xm_scorer scorer;
+    double **exact; /* per chosen signature, with --score exact */
+} analysis;
+
+/* Reads the data of the fit, and prepares to score the chosen signatures. */
+XM_MUST_CHECK int restore_fit(analysis *job, xm_error *err);
+
+typedef struct {
+    size_t row;
+    double score;
+} target;
+
+/* The rows of the i-th chosen signature that score above `floor`, in row order or by falling score.
+ * The caller frees them. */
+target *targets_above(const analysis *job, size_t i, double floor, size_t *count);
+target *best_targets(const analysis *job, size_t i, double floor, bool one_a_gene, size_t *count);
+
+/* The i-th chosen signature's name and regulators, as the fit has them. */
+const char *signature_name(const analysis *job, size_t i);
+const char *regulator_list(const analysis *job, size_t i);
+
+XM_MUST_CHECK int write_targets(const analysis *job, xm_error *err);
+XM_MUST_CHECK int write_network(const analysis *job, xm_error *err);
+XM_MUST_CHECK int write_correlations(const analysis *job, xm_error *err);
+XM_MUST_CHECK int write_string_links(const analysis *job, xm_error *err);
+
+#endif

@@ -1,0 +1,131 @@
+#include <math.h>
+
+#include "libcommon/base/sort.h"
+#include "libcommon/cli/note.h"
+#include "libcommon/io/output.h"
+#include "libcommon/results/target_table.h"
+#include "tools/sigtargets/sigtargets.h"
+
+const char *signature_name(const analysis *job, size_t i)
+{
+    return job->fit.signatures.names.name[job->chosen[i]];
+}
+
+const char *regulator_list(const analysis *job, size_t i)
+{
+    const xm_labels *signatures = &job->fit.signatures;
+    return xm_labels_get_or_name(signatures, job->chosen[i],
+                                 xm_labels_find_field(signatures, "regulator"));
+}
+
+target *targets_above(const analysis *job, size_t i, double floor, size_t *count)
+{
+    const xm_sparse *column = &job->design.column[job->chosen[i]];
+    double *fixed = job->exact ? NULL : xm_scores_fixed(&job->scorer, job->chosen[i]);
+    const double *score = job->exact ? job->exact[i] : fixed;
+    target *targets = xm_resize(NULL, column->count, sizeof *targets);
+    size_t kept = 0;
+    XM_FOR_ENTRIES (entry, column) {
+        targets[kept] = (target){entry.position, score[entry.rank - 1]};
+        kept += score[entry.rank - 1] > floor;
+    }
+    free(fixed);
+    *count = kept;
+    return targets;
+}
+
+target *best_targets(const analysis *job, size_t i, double floor, bool one_a_gene, size_t *count)
+{
+    size_t all;
+    target *targets = targets_above(job, i, floor, &all);
+    double *key = xm_alloc(all, sizeof *key);
+    for (size_t t = 0; t < all; t++)
+        key[t] = -targets[t].score;
+    size_t *order = xm_order(key, all);
+    bool *seen = xm_alloc(one_a_gene ? job->genes.genes.count : 0, sizeof *seen);
+    target *best = xm_alloc(all, sizeof *best);
+    *count = 0;
+    for (size_t t = 0; t < all; t++) {
+        size_t gene = job->genes.gene[targets[order[t]].row];
+        if (one_a_gene && (gene == XM_NONE || seen[gene]))
+            continue;
+        if (one_a_gene)
+            seen[gene] = true;
+        best[(*count)++] = targets[order[t]];
+    }
+    free(targets);
+    free(key);
+    free(order);
+    free(seen);
+    return best;
+}
+
+/* Each row's "promoter, gene" fields are joined once, since every signature prints them. */
+typedef struct {
+    const analysis *job;
+    xm_buffer fields;
+    size_t *start;   /* per row, and one more */
+    size_t *written; /* per chosen signature */
+} target_printer;
+
+static void join_row_fields(target_printer *printer)
+{
+    const xm_names *rows = &printer->job->data.expression.rows;
+    const xm_row_genes *genes = &printer->job->genes;
+    printer->start = xm_alloc(rows->count + 1, sizeof *printer->start);
+    for (size_t row = 0; row < rows->count; row++) {
+        size_t gene = genes->gene[row];
+        xm_buffer_printf(&printer->fields, "%s\t%s\t", rows->name[row],
+                         gene == XM_NONE ? XM_NO_GENE : genes->genes.name[gene]);
+        printer->start[row + 1] = printer->fields.length;
+    }
+}
+
+static void print_signature(const void *context, size_t i, xm_buffer *text)
+{
+    const target_printer *printer = context;
+    const options *opt = printer->job->opt;
+    size_t count;
+    target *targets = best_targets(printer->job, i, opt->all ? -INFINITY : opt->min_score,
+                                   opt->by == BY_GENE, &count);
+    if (opt->max_targets)
+        count = XM_MIN(count, (size_t)opt->max_targets);
+    xm_buffer names = {0};
+    xm_buffer_printf(&names, "%s\t%s\t", signature_name(printer->job, i),
+                     regulator_list(printer->job, i));
+    for (const target *at = targets; at < targets + count; at++) {
+        const size_t *start = printer->start + at->row;
+        xm_buffer_bytes(text, names.data, names.length);
+        xm_buffer_bytes(text, printer->fields.data + start[0], start[1] - start[0]);
+        xm_buffer_number(text, at->score);
+        xm_buffer_char(text, '\n');
+    }
+    printer->written[i] = count;
+    xm_buffer_free(&names);
+    free(targets);
+}
+
+int write_targets(const analysis *job, xm_error *err)
+{
+    const options *opt = job->opt;
+    xm_output *out = xm_output_open(opt->arguments.output, err);
+    if (!out)
+        return -1;
+    target_printer printer = {.job = job, .written = xm_alloc(job->count, sizeof *printer.written)};
+    join_row_fields(&printer);
+    xm_buffer_string(xm_output_buffer(out), XM_TARGETS_HEADER "\n");
+    xm_output_items(out, job->count, 1, print_signature, &printer);
+    char *command = xm_cli_command();
+    xm_target_table_print_end(xm_output_buffer(out), command, &job->genes.genes,
+                              opt->all ? NAN : opt->min_score);
+    size_t rows = 0;
+    for (size_t i = 0; i < job->count; i++)
+        rows += printer.written[i];
+    xm_note("listed %zu targets of %zu signatures; the fit's rows have %zu genes", rows, job->count,
+            job->genes.genes.count);
+    free(command);
+    xm_buffer_free(&printer.fields);
+    free(printer.start);
+    free(printer.written);
+    return xm_output_close(out, err);
+}
