@@ -1,0 +1,18 @@
+/* How alike the samples' activities are. */
+#ifndef ACTREPORT_AGREEMENT_H
+#define ACTREPORT_AGREEMENT_H
+
+#include "libcommon/results/fit_table.h"
+
+/* Correlations are over signatures, of activities in units of their error. They are taken about
+ * each signature's mean, since a baseline's replicates would otherwise oppose each other by
+ * construction; but not for columns that were fitted as they are. */
+typedef struct {
+    double *with_group;  /* per sample: its mean with its replicates, or NaN */
+    double *correlation; /* samples x samples; NULL for fewer than 3 or more than `most` samples */
+} agreement;
+
+agreement agreement_of(const xm_fit_table *fit, size_t most);
+void agreement_free(agreement *alike);
+
+#endif

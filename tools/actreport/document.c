@@ -1,0 +1,168 @@
+#include "tools/actreport/document.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "libcommon/base/parallel.h"
+#include "libcommon/cli/note.h"
+#include "libcommon/io/output.h"
+#include "libcommon/io/path.h"
+#include "tools/actreport/sections.h"
+
+enum { PAGES_AT_ONCE = 128, CLOSING_BYTES = 2000, LONGEST_FILE_PART = 60 };
+
+static int put_asset(xm_buffer *out, const char *name, xm_error *err)
+{
+    char *path = xm_path_in_share(name);
+    xm_text *text = xm_text_open(path, err);
+    int more = text ? 1 : -1;
+    for (char *line; more > 0 && (more = xm_text_line(text, &line, err)) > 0;)
+        xm_buffer_printf(out, "%s\n", line);
+    xm_text_close(text);
+    free(path);
+    return more;
+}
+
+/* The policy makes the browser itself refuse any request. */
+static int put_head(xm_buffer *out, const report *data, xm_error *err)
+{
+    put(out,
+        "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+        "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+        "<meta http-equiv=\"x-dns-prefetch-control\" content=\"off\">\n"
+        "<link rel=\"icon\" href=\"data:,\">\n<title>%s</title>\n<style>\n",
+        data->opt->title);
+    if (put_asset(out, "report/report.css", err) < 0)
+        return -1;
+    put(out, "</style>\n<script>\n");
+    if (put_asset(out, "report/report.js", err) < 0)
+        return -1;
+    put(out,
+        "</script></head>\n<body><header><h1><a href=\"#overview\">%s</a></h1><nav>"
+        "<a href=\"#regulators\">Regulators</a><a href=\"#heatmap\">Heatmap</a>"
+        "<a href=\"#samples\">Samples</a>",
+        data->opt->title);
+    if (data->comparison.table.file)
+        put(out, "<a href=\"#comparison\">Models</a>");
+    put(out, "<a href=\"#methods\">Methods</a></nav></header>\n<main><div id=\"overview\">");
+    return 0;
+}
+
+typedef struct {
+    const report *data;
+    size_t first;
+    xm_buffer page[PAGES_AT_ONCE];
+} page_batch;
+
+static void make_page(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    page_batch *batch = context;
+    size_t regulator = batch->first + index;
+    xm_buffer html = {0};
+    put_page(&html, batch->data, regulator);
+    if (regulator < (size_t)batch->data->opt->top) {
+        batch->page[index] = html;
+        return;
+    }
+    put_packed(&batch->page[index], "regulator", batch->data->model->regulators.name[regulator],
+               &html);
+    xm_buffer_free(&html);
+}
+
+/* Adds pages, best first, for as long as they fit in `room` bytes. Returns their number. */
+static size_t put_pages(xm_buffer *out, const report *data, double room)
+{
+    size_t pages = 0;
+    for (size_t first = 0; first < data->pages && pages == first; first += PAGES_AT_ONCE) {
+        page_batch batch = {.data = data, .first = first};
+        size_t count = XM_MIN(PAGES_AT_ONCE, data->pages - first);
+        xm_parallel_for(count, make_page, &batch);
+        for (size_t i = 0; i < count; i++) {
+            xm_buffer *page = &batch.page[i];
+            if (pages == first + i && (double)(out->length + page->length) <= room) {
+                xm_buffer_bytes(out, page->data, page->length);
+                pages++;
+            }
+            xm_buffer_free(page);
+        }
+    }
+    return pages;
+}
+
+/* Frees the parts. */
+static int write_parts(const char *path, xm_buffer *part, size_t count, xm_error *err)
+{
+    xm_output *out = xm_output_open(path, err);
+    for (size_t i = 0; i < count; i++) {
+        if (out)
+            xm_output_bytes(out, part[i].data, part[i].length);
+        xm_buffer_free(&part[i]);
+    }
+    return out ? xm_output_close(out, err) : -1;
+}
+
+int write_document(const report *data, const agreement *alike, xm_error *err)
+{
+    xm_buffer overview = {0};
+    xm_buffer pages = {0};
+    if (put_head(&overview, data, err) < 0) {
+        xm_buffer_free(&overview);
+        return -1;
+    }
+    put_results(&overview, data);
+    put_background(&overview, data, alike);
+    size_t count = put_pages(
+        &pages, data, data->opt->max_megabytes * 1e6 - (double)overview.length - CLOSING_BYTES);
+    put_omissions(&overview, data, count);
+    put(&overview, "</div>\n");
+    put(&pages, "</main></body></html>\n");
+    xm_note("%zu of %zu regulators have a page; the report takes %.1f MB", count,
+            data->model->regulators.count, (double)(overview.length + pages.length) / 1e6);
+    return write_parts(data->opt->arguments.output, (xm_buffer[]){overview, pages}, 2, err);
+}
+
+/* Empties `svg`. Only letters, digits and dashes of `name` reach the file's name. */
+static int save_figure(const char *folder, const char *name, xm_buffer *svg, xm_error *err)
+{
+    char *safe = xm_strndup(name, XM_MIN(strlen(name), LONGEST_FILE_PART));
+    for (char *at = safe; *at; at++) {
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+    }
+    char *path = xm_format("%s/%s.svg", folder, safe);
+    int status = write_parts(path, svg, 1, err);
+    free(safe);
+    free(path);
+    return status;
+}
+
+int write_figures(const report *data, const agreement *alike, xm_error *err)
+{
+    const char *folder = data->opt->figures;
+    const ranked_fit *model = data->model;
+    if (mkdir(folder, 0777) < 0 && errno != EEXIST)
+        return xm_fail(err, "%s: cannot make this folder: %s", folder, strerror(errno));
+    xm_buffer svg = {0};
+    draw_heatmap(&svg, data, false);
+    int status = save_figure(folder, "heatmap", &svg, err);
+    if (status == 0 && alike->correlation) {
+        draw_agreement(&svg, &model->fit.sheet, alike->correlation);
+        status = save_figure(folder, "agreement", &svg, err);
+    }
+    if (status == 0 && data->comparison.table.file) {
+        draw_comparison(&svg, &data->comparison);
+        status = save_figure(folder, "comparison", &svg, err);
+    }
+    for (size_t i = 0; status == 0 && i < XM_MIN((size_t)data->opt->top, model->regulators.count);
+         i++) {
+        char *name = xm_format("activity-%02zu-%s", i + 1, model->regulators.name[i]);
+        draw_activity(&svg, model, i);
+        status = save_figure(folder, name, &svg, err);
+        free(name);
+    }
+    return status;
+}

@@ -1,0 +1,240 @@
+#include "tools/actreport/markup.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <zlib.h>
+
+#include "libcommon/base/number.h"
+#include "libcommon/base/probability.h"
+
+#define MINUS "\u2212"
+#define DASH "\u2013"
+
+enum { DEFLATE_LEVEL = 3, SCRIPT_DIGITS = 6 };
+
+static void put_escaped(xm_buffer *out, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at == '<' || *at == '>' || *at == '&' || *at == '"' || *at == '\'')
+            xm_buffer_printf(out, "&#%d;", *at);
+        else /* XML has no way to write a control character */
+            xm_buffer_char(out, (char)(*at < ' ' ? ' ' : *at));
+    }
+}
+
+static void put_percent_encoded(xm_buffer *out, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (isalnum(*at) || strchr("-_.~", *at))
+            xm_buffer_char(out, (char)*at);
+        else
+            xm_buffer_printf(out, "%%%02X", *at);
+    }
+}
+
+static void put_coordinate(xm_buffer *out, double value)
+{
+    int64_t tenths = fabs(value) < 1e9 ? llround(value * 10) : 0;
+    if (tenths < 0)
+        xm_buffer_char(out, '-');
+    xm_buffer_integer(out, llabs(tenths) / 10);
+    if (tenths % 10)
+        xm_buffer_bytes(out, (const char[]){'.', (char)('0' + llabs(tenths) % 10)}, 2);
+}
+
+static void put_rounded(xm_buffer *out, double value, int digits, const char *minus)
+{
+    double size = fabs(value);
+    if (value < 0)
+        xm_buffer_string(out, minus);
+    if (size > 1e-200 && size < 1e15) {
+        double scale = pow(10, fmax(0, digits - 1 - floor(log10(size))));
+        xm_buffer_number(out, round(size * scale) / scale);
+    } else {
+        xm_buffer_printf(out, "%.*g", digits, size);
+    }
+}
+
+static void put_value(xm_buffer *out, char conversion, int digits, double value)
+{
+    if (isnan(value) && (digits || conversion == 'e'))
+        xm_buffer_string(out, digits ? DASH : "NA");
+    else if (conversion == 'e')
+        put_rounded(out, value, SCRIPT_DIGITS, "-");
+    else if (digits)
+        put_rounded(out, value, digits, MINUS);
+    else
+        put_coordinate(out, value);
+}
+
+void put(xm_buffer *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    for (const char *at; (at = strchr(format, '%')); format = at + 1) {
+        xm_buffer_bytes(out, format, (size_t)(at++ - format));
+        int digits = *at == '.' ? at[1] - '0' : 0;
+        at += digits ? 2 : *at == '-' || *at == 'z';
+        if (*at == 's')
+            (at[-1] == '-' ? put_percent_encoded : put_escaped)(out, va_arg(args, const char *));
+        else if (*at == 'u')
+            xm_buffer_integer(out, (int64_t)va_arg(args, size_t));
+        else if (*at == 'g' || *at == 'e')
+            put_value(out, *at, digits, va_arg(args, double));
+        else
+            xm_buffer_char(out, '%');
+        assert(*at && strchr("suge%", *at));
+    }
+    xm_buffer_string(out, format);
+    va_end(args);
+}
+
+static bool starts_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) != 0x80;
+}
+
+size_t character_count(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += starts_character(*text);
+    return count;
+}
+
+phrase shortened(const char *text, size_t characters)
+{
+    phrase cut;
+    bool fits = character_count(text) <= characters;
+    size_t left = characters - !fits;
+    size_t bytes = 0;
+    while (text[bytes] && bytes + 4 < sizeof cut.text &&
+           (left > 0 || !starts_character(text[bytes])))
+        left -= starts_character(text[bytes++]);
+    snprintf(cut.text, sizeof cut.text, "%.*s%s", (int)bytes, text, fits ? "" : "\u2026");
+    return cut;
+}
+
+phrase with_commas(size_t count)
+{
+    char digits[32];
+    int length = snprintf(digits, sizeof digits, "%zu", count);
+    phrase grouped = {""};
+    char *at = grouped.text;
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    return grouped;
+}
+
+phrase rounded_probability(double log_p)
+{
+    phrase rounded = {DASH};
+    if (log_p > log(0.001) || isinf(log_p)) {
+        snprintf(rounded.text, sizeof rounded.text, "%.2g", exp(log_p));
+    } else if (!isnan(log_p)) {
+        double exponent = floor((log_p - log(0.995)) / M_LN10);
+        snprintf(rounded.text, sizeof rounded.text, "%.1fe" MINUS "%.0f",
+                 fmax(1, exp(log_p - exponent * M_LN10)), -exponent);
+    }
+    return rounded;
+}
+
+void table_open_head(xm_buffer *out, const char *file)
+{
+    put(out, "<div class=\"table\" data-file=\"%s\"><div class=\"scroll\"><table><thead><tr>",
+        file);
+}
+
+void table_heading(xm_buffer *out, char kind, const char *heading)
+{
+    put(out, "<th class=\"%s\">%s", kind == '#' ? "n" : kind == '~' ? "picture" : "text", heading);
+}
+
+void table_open_body(xm_buffer *out)
+{
+    put(out, "<tbody>");
+}
+
+void table_open(xm_buffer *out, const char *file, const char *columns)
+{
+    table_open_head(out, file);
+    char *copy = xm_strdup(columns);
+    for (char *rest = copy; rest;) {
+        const char *heading = strsep(&rest, "|");
+        table_heading(out, *heading, heading + (*heading == '#' || *heading == '~'));
+    }
+    free(copy);
+    table_open_body(out);
+}
+
+void table_close(xm_buffer *out)
+{
+    put(out, "</table></div></div>\n");
+}
+
+/* With negative `decimals`, the value gets an exponent if it needs one. */
+void fixed_cell(xm_buffer *out, double value, int decimals)
+{
+    put(out, "<td class=\"n\" data-value=\"%e\">", value);
+    if (decimals < 0 || !(fabs(value) < 1e9)) {
+        put(out, "%.2g", value);
+        return;
+    }
+    char digits[XM_NUMBER_BYTES];
+    long long scaled = llround(fabs(value) * pow(10, decimals));
+    int length = snprintf(digits, sizeof digits, "%0*lld", decimals + 1, scaled);
+    xm_buffer_string(out, value < 0 && scaled ? MINUS : "");
+    xm_buffer_bytes(out, digits, (size_t)(length - decimals));
+    xm_buffer_string(out, decimals ? "." : "");
+    xm_buffer_string(out, digits + length - decimals);
+}
+
+void number_cell(xm_buffer *out, double value)
+{
+    double size = fabs(value);
+    int decimals = (size < 100) + (size < 10) + (size < 1) + (size < 0.01);
+    fixed_cell(out, value, size == 0 ? 0 : size < 1e-4 ? -1 : decimals);
+}
+
+void count_cell(xm_buffer *out, size_t count)
+{
+    put(out, "<td class=\"n\">%zu", count);
+}
+
+void probability_cell(xm_buffer *out, double log_p)
+{
+    put(out, "<td class=\"n\" data-value=\"");
+    xm_buffer_probability(out, log_p);
+    put(out, "\">%s", rounded_probability(log_p).text);
+}
+
+static void put_base64(xm_buffer *out, const unsigned char *bytes, size_t length)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < length; at += 3) {
+        size_t taken = XM_MIN(3, length - at);
+        uint32_t group = 0;
+        for (size_t i = 0; i < 3; i++)
+            group = group << 8 | (i < taken ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            xm_buffer_char(out, (char)(i <= taken ? digits[group >> (18 - 6 * i) & 63] : '='));
+    }
+}
+
+void put_packed(xm_buffer *out, const char *kind, const char *name, const xm_buffer *html)
+{
+    uLongf length = compressBound(html->length);
+    unsigned char *packed = xm_resize(NULL, length, 1);
+    if (compress2(packed, &length, (const Bytef *)html->data, html->length, DEFLATE_LEVEL) != Z_OK)
+        xm_out_of_memory();
+    put(out, "<script type=\"application/zlib\" id=\"packed-%s-%-s\">", kind, name);
+    put_base64(out, packed, length);
+    put(out, "</script>\n");
+    free(packed);
+}

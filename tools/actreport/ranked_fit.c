@@ -1,0 +1,89 @@
+#include "tools/actreport/ranked_fit.h"
+
+#include <math.h>
+
+#include "libcommon/results/fit_strength.h"
+#include "libcommon/signatures/regulators.h"
+
+static int list_regulators(ranked_fit *model, xm_pairs *signatures, xm_error *err)
+{
+    const xm_ranking *ranking = &model->ranking;
+    const xm_names *fitted = &model->fit.signatures.names;
+    model->entry = xm_alloc(ranking->entries.names.count, sizeof *model->entry);
+    model->entry_of = xm_alloc(fitted->count, sizeof *model->entry_of);
+    for (size_t signature = 0; signature < fitted->count; signature++)
+        model->entry_of[signature] = XM_NONE;
+    for (size_t entry = 0; entry < ranking->entries.names.count; entry++) {
+        size_t signature = xm_names_find(fitted, xm_ranking_signature(ranking, entry));
+        if (signature == XM_NONE)
+            return xm_fail(err, "%s: signature '%s' is not in %s; give the ranking of that fit",
+                           ranking->file, xm_ranking_signature(ranking, entry), model->fit.file);
+        size_t known = model->regulators.count;
+        size_t regulator = xm_names_add(&model->regulators, xm_ranking_regulator(ranking, entry));
+        if (regulator == known)
+            model->entry[regulator] = entry;
+        if (!ranking->by_regulator)
+            model->entry_of[signature] = entry;
+        xm_pairs_add(signatures, regulator, signature);
+    }
+    if (model->regulators.count == 0)
+        return xm_fail(err, "%s: ranks nothing, so there is nothing to report", ranking->file);
+    return 0;
+}
+
+/* A ranking by regulator names only the best signature of each; the fit has the others. */
+static void add_other_signatures(const ranked_fit *model, xm_pairs *signatures)
+{
+    const xm_labels *fitted = &model->fit.signatures;
+    size_t field = xm_labels_find_field(fitted, "regulator");
+    size_t *order = xm_fit_strongest(&model->fit);
+    for (size_t i = 0; i < fitted->names.count; i++) {
+        xm_names names = xm_regulators_split(xm_labels_get_or_name(fitted, order[i], field));
+        for (size_t n = 0; n < names.count; n++) {
+            size_t regulator = xm_names_find(&model->regulators, names.name[n]);
+            if (regulator != XM_NONE && signatures->pair[regulator].item != order[i])
+                xm_pairs_add(signatures, regulator, order[i]);
+        }
+        xm_names_free(&names);
+    }
+    free(order);
+}
+
+int ranked_fit_read(const char *fit, const char *ranking, ranked_fit *out, xm_error *err)
+{
+    if (xm_fit_table_read(fit, &out->fit, err) < 0 ||
+        xm_ranking_read(ranking, &out->ranking, err) < 0)
+        return -1;
+    xm_pairs signatures = {0};
+    int status = list_regulators(out, &signatures, err);
+    if (status == 0 && out->ranking.by_regulator)
+        add_other_signatures(out, &signatures);
+    out->signatures = xm_lists_make(&signatures, out->regulators.count);
+    out->contrast_of = xm_names_match(&out->fit.sheet.groups, &out->ranking.contrasts, NULL);
+    return status;
+}
+
+size_t strongest_contrast(const ranked_fit *model, size_t entry)
+{
+    const xm_effect *effect = effects_of(model, entry);
+    size_t best = XM_NONE;
+    for (size_t c = 0; c < model->ranking.contrasts.count; c++) {
+        if (fabs(effect[c].z) > (best == XM_NONE ? 0 : fabs(effect[best].z)))
+            best = c;
+    }
+    return best;
+}
+
+void ranked_fit_free(ranked_fit *model)
+{
+    free(model->label);
+    xm_fit_table_free(&model->fit);
+    xm_ranking_free(&model->ranking);
+    course_free(&model->course);
+    xm_names_free(&model->regulators);
+    free(model->entry);
+    xm_lists_free(&model->signatures);
+    free(model->entry_of);
+    free(model->contrast_of);
+    *model = (ranked_fit){0};
+}
