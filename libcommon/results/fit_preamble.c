@@ -180,6 +180,20 @@ static int read_correlations(preamble *in, xm_error *err)
     return 0;
 }
 
+static int read_evidence(preamble *in, xm_evidence_part part, xm_error *err)
+{
+    xm_evidence *evidence = &in->fit->evidence;
+    const char *name = next_field(in);
+    double *row = xm_evidence_add(evidence, part, name, &in->fit->sheet.samples.names);
+    if (!row)
+        return damaged(in, "a new name", name, err);
+    for (size_t column = 0; column < evidence->part[part].columns.count; column++) {
+        if (next_number(in, &row[column], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static const struct {
     const char *name;
     int (*read)(preamble *in, xm_error *err);
@@ -211,6 +225,10 @@ static int read_key(preamble *in, bool *seen, xm_error *err)
             return xm_text_fail(in->text, err, "'%s' is given twice; " XM_FIT_REMEDY, name);
         seen[key] = true;
         return KEYS[key].read(in, err);
+    }
+    for (xm_evidence_part part = 0; part < XM_EVIDENCE_PARTS; part++) {
+        if (strcmp(name, xm_evidence_keys[part]) == 0)
+            return read_evidence(in, part, err);
     }
     return 0;
 }

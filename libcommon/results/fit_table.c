@@ -81,6 +81,21 @@ static void print_correlations(const void *context, size_t sample, xm_buffer *te
     xm_buffer_char(text, '\n');
 }
 
+static void print_evidence(xm_output *out, const xm_evidence *evidence)
+{
+    for (size_t part = 0; part < XM_EVIDENCE_PARTS; part++) {
+        const xm_table *table = &evidence->part[part];
+        for (size_t row = 0; row < table->rows.count; row++) {
+            xm_buffer *text = xm_output_buffer(out);
+            xm_buffer_string(text, xm_evidence_keys[part]);
+            print_field(text, table->rows.name[row]);
+            for (size_t column = 0; column < table->columns.count; column++)
+                print_value(text, xm_table_row(table, row)[column]);
+            xm_buffer_char(text, '\n');
+        }
+    }
+}
+
 static void print_signature(const void *context, size_t signature, xm_buffer *text)
 {
     const xm_fit_table *fit = context;
@@ -112,6 +127,7 @@ int xm_fit_table_write(const char *path, const xm_fit_table *fit, xm_error *err)
     print_samples(xm_output_buffer(out), fit);
     if (fit->correlation)
         xm_output_items(out, samples, VALUES_PER_BATCH / samples + 1, print_correlations, fit);
+    print_evidence(out, &fit->evidence);
     xm_buffer_string(xm_output_buffer(out), XM_FIT_HEADER "\n");
     xm_output_items(out, fit->signatures.names.count, ROWS_PER_BATCH / samples + 1, print_signature,
                     fit);
@@ -169,5 +185,6 @@ void xm_fit_table_free(xm_fit_table *fit)
     xm_labels_free(&fit->signatures);
     free(fit->activity);
     free(fit->se);
+    xm_evidence_free(&fit->evidence);
     *fit = (xm_fit_table){0};
 }

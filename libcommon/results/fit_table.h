@@ -2,6 +2,7 @@
 #ifndef XM_FIT_TABLE_H
 #define XM_FIT_TABLE_H
 
+#include "libcommon/results/evidence.h"
 #include "libcommon/table/sheet.h"
 
 #define XM_FIT_MARK "##xmara-fit"
@@ -43,6 +44,8 @@ typedef struct {
     xm_labels signatures; /* with the field `regulator` (several are joined by ';') */
     double *activity;     /* signatures x samples */
     double *se;           /* likewise, or NaN; z is activity / se, or 0 where se is 0 */
+
+    xm_evidence evidence; /* empty unless the fit is the default ridge */
 } xm_fit_table;
 
 /* A table that is cut short is an error. On failure *out is untouched. */

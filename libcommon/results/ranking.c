@@ -2,6 +2,7 @@
 
 #include "libcommon/base/probability.h"
 #include "libcommon/io/output.h"
+#include "libcommon/table/fields.h"
 
 enum { EFFECTS_PER_BATCH = 4 << 10 };
 
@@ -38,13 +39,13 @@ static void print_entry(const void *context, size_t item, xm_buffer *text)
     const xm_ranking *ranking = chosen->ranking;
     size_t entry = chosen->picks[item];
     const xm_score *score = &ranking->score[entry];
-    xm_buffer_string(text, ranking->entries.names.name[entry]);
+    xm_field_print(text, ranking->entries.names.name[entry]);
     xm_buffer_char(text, '\t');
     if (ranking->by_regulator) {
-        xm_buffer_string(text, xm_ranking_signature(ranking, entry));
+        xm_field_print(text, xm_ranking_signature(ranking, entry));
         print_value(text, (double)score->signatures);
     } else {
-        xm_buffer_string(text, xm_ranking_regulator(ranking, entry));
+        xm_field_print(text, xm_ranking_regulator(ranking, entry));
     }
     print_value(text, score->z);
     xm_buffer_char(text, '\t');

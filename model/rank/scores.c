@@ -10,12 +10,18 @@
 
 enum { ENTRIES_PER_TASK = 16 };
 
-/* Simes' rule over two-sided tests, as a z with the sign of the strongest. Overwrites `z`. */
-static double combine(double *z, size_t count)
+static double strongest_of(const double *z, size_t count)
 {
     double strongest = 0;
     for (size_t i = 0; i < count; i++)
         strongest = fabs(z[i]) > fabs(strongest) ? z[i] : strongest;
+    return strongest;
+}
+
+/* Simes' rule over two-sided tests, as a z with the sign of the strongest. Overwrites `z`. */
+static double combine(double *z, size_t count)
+{
+    double strongest = strongest_of(z, count);
     if (count == 1)
         return strongest;
     for (size_t i = 0; i < count; i++)
@@ -59,6 +65,7 @@ typedef struct {
     xm_ranking *ranking;
     const xm_ranking *signatures; /* when regulators are scored */
     const xm_regulators *regulators;
+    const xm_regulator_test *test;
 } scoring;
 
 static void score_signatures(void *context, size_t from, size_t to)
@@ -105,6 +112,16 @@ static size_t best_signature(const scoring *job, size_t regulator)
     return best;
 }
 
+static double combine_members(const scoring *job, size_t regulator, size_t contrast, double *z,
+                              size_t members)
+{
+    if (!job->test)
+        return combine(z, members);
+    double strongest = strongest_of(z, members);
+    return copysign(xm_normal_z_of_log_p(xm_regulator_log_p(job->test, regulator, contrast, z)),
+                    strongest);
+}
+
 static void score_regulator(void *context, size_t regulator, size_t worker)
 {
     (void)worker;
@@ -124,21 +141,22 @@ static void score_regulator(void *context, size_t regulator, size_t worker)
     if (job->pool != XM_POOL_CALIBRATED)
         return;
 
-    double *z = xm_alloc(members, sizeof *z);
+    double *z = xm_alloc(XM_MAX(members, contrasts), sizeof *z);
     for (size_t i = 0; i < contrasts; i++) {
         for (size_t m = 0; m < members; m++)
             z[m] = signatures->effect[member[m] * contrasts + i].z;
-        effect[i].z = combine(z, members);
+        effect[i].z = combine_members(job, regulator, i, z, members);
     }
-    for (size_t m = 0; m < members; m++)
-        z[m] = signatures->score[member[m]].z;
-    score->z = combine(z, members);
+    size_t tests = job->test ? contrasts : members;
+    for (size_t i = 0; i < tests; i++)
+        z[i] = job->test ? effect[i].z : signatures->score[member[i]].z;
+    score->z = combine(z, tests);
     score->stouffer = stouffer_of(effect, contrasts);
     free(z);
 }
 
 xm_ranking xm_score_regulators(xm_pool pool, const xm_ranking *signatures,
-                               const xm_regulators *regulators)
+                               const xm_regulators *regulators, const xm_regulator_test *test)
 {
     size_t count = regulators->names.count;
     size_t contrasts = signatures->contrasts.count;
@@ -147,7 +165,7 @@ xm_ranking xm_score_regulators(xm_pool pool, const xm_ranking *signatures,
                           .score = xm_alloc(count, sizeof(xm_score)),
                           .contrasts = xm_names_select(&signatures->contrasts, NULL, contrasts),
                           .effect = xm_alloc(count * contrasts, sizeof(xm_effect))};
-    scoring job = {pool, &ranking, signatures, regulators};
+    scoring job = {pool, &ranking, signatures, regulators, test};
     size_t field = xm_labels_add_field(&ranking.entries, "signature");
     for (size_t regulator = 0; regulator < count; regulator++)
         xm_labels_set(&ranking.entries, regulator, field,

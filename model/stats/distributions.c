@@ -22,6 +22,11 @@ double xm_normal_z_of_log_p(double log_p)
     return z;
 }
 
+double xm_normal_upper_log_p(double z)
+{
+    return pnorm(z, 0, 1, UPPER_TAIL, IN_LOGS);
+}
+
 double xm_t_log_p(double t, double freedom)
 {
     return fmin(0, M_LN2 + pt(fabs(t), freedom, UPPER_TAIL, IN_LOGS));

@@ -9,6 +9,9 @@ double xm_normal_log_p(double z);
 /* Its inverse: the z >= 0 with that two-sided p. */
 double xm_normal_z_of_log_p(double log_p);
 
+/* log P(Z >= z). */
+double xm_normal_upper_log_p(double z);
+
 /* log P(|T| >= |t|). An infinite `freedom` gives the normal tail. */
 double xm_t_log_p(double t, double freedom);
 

@@ -10,6 +10,8 @@
 
 enum { BY_SIGNATURE, BY_REGULATOR };
 static const char *const units[] = {"signature", "regulator", NULL};
+enum { COMBINE_POOLED, COMBINE_SIMES };
+static const char *const combinations[] = {"pooled", "simes", NULL};
 static const char *const pools[] = {"calibrated", "weighted", "bayes", NULL};
 
 #define NOTABLE_Q 0.05
@@ -147,16 +149,33 @@ static int pool_replicates(const options *opt, analysis *job, xm_error *err)
     return status;
 }
 
-static void score(const options *opt, analysis *job)
+static int score_regulators(const options *opt, analysis *job, xm_error *err)
 {
-    xm_score_signatures(job->pool, &job->ranking);
-    if (opt->by == BY_REGULATOR) {
-        xm_regulators regulators = xm_regulators_of(&job->fit.signatures);
-        xm_ranking combined = xm_score_regulators(job->pool, &job->ranking, &regulators);
+    const xm_fit_table *fit = &job->fit;
+    bool can_pool = job->pool == XM_POOL_CALIBRATED && fit->evidence.part[XM_KURTOSIS].rows.count;
+    bool pooled = can_pool && opt->combine != COMBINE_SIMES;
+    if (opt->combine == COMBINE_POOLED && !can_pool)
+        return xm_fail(
+            err, "%s: --combine pooled needs fitactivity's default method and the calibrated test",
+            fit->file);
+    xm_regulators regulators = xm_regulators_of(&fit->signatures);
+    xm_regulator_test test = {0};
+    int status = pooled ? xm_regulator_test_make(fit, &regulators, job->chosen.contrast,
+                                                 job->chosen.names.count, &test, err)
+                        : 0;
+    if (status == 0) {
+        xm_ranking combined =
+            xm_score_regulators(job->pool, &job->ranking, &regulators, pooled ? &test : NULL);
         xm_ranking_free(&job->ranking);
         job->ranking = combined;
-        xm_regulators_free(&regulators);
     }
+    xm_regulator_test_free(&test);
+    xm_regulators_free(&regulators);
+    return status;
+}
+
+static void report(const options *opt, const analysis *job)
+{
     if (job->pool != XM_POOL_CALIBRATED)
         return;
     size_t notable = 0;
@@ -188,7 +207,10 @@ static int analyse(const options *opt, analysis *job, xm_error *err)
         choose_comparisons(opt, &job->fit, job->pool, &job->chosen, err) < 0 ||
         pool_replicates(opt, job, err) < 0)
         return -1;
-    score(opt, job);
+    xm_score_signatures(job->pool, &job->ranking);
+    if (opt->by == BY_REGULATOR && score_regulators(opt, job, err) < 0)
+        return -1;
+    report(opt, job);
     return write_results(opt, &job->ranking, err);
 }
 
@@ -211,6 +233,8 @@ static void check_options(const options *opt)
         xm_cli_usage_error("--activity-table and --delta-table go together; give both");
     if (opt->activity_table && opt->arguments.inputs.count > 0)
         xm_cli_usage_error("give either a fit table or ISMARA's two tables");
+    if (opt->combine >= 0 && opt->by != BY_REGULATOR)
+        xm_cli_usage_error("--combine goes with --by regulator");
     xm_error err;
     for (size_t i = 0; i < opt->contrasts.count; i++) {
         if (xm_contrast_check(opt->contrasts.item[i], &err) < 0)
@@ -220,10 +244,13 @@ static void check_options(const options *opt)
 
 int main(int argc, char **argv)
 {
-    options opt = {.pool = -1, .top = -1};
+    options opt = {.pool = -1, .combine = -1, .top = -1};
     const xm_option table[] = {
         {.help = "Ranking:"},
         {"by", "UNIT", "What to rank", .choice = &opt.by, .choices = units},
+        {"combine", "RULE",
+         "How a regulator's signatures are combined (default: pooled, if the fit allows it)",
+         .choice = &opt.combine, .choices = combinations},
         {"top", "N", "Write only the best N; q still counts all", .integer = &opt.top, .min = 1},
         {"pool", "METHOD", "How to pool replicates (default: as suits the fit's method)",
          .choice = &opt.pool, .choices = pools},

@@ -13,6 +13,7 @@ typedef struct {
     xm_strings batches, contrasts;
     int pool; /* an xm_pool, or -1 to follow the fit */
     int by;
+    int combine; /* -1 to follow the fit */
     int64_t top;
 } options;
 
