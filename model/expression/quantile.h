@@ -1,4 +1,4 @@
-/* Quantile normalisation (Bolstad et al. 2003), as limma and preprocessCore do it. */
+/* Quantile normalisation (Bolstad et al. 2003), as limma does it. */
 #ifndef XM_QUANTILE_H
 #define XM_QUANTILE_H
 

@@ -1,0 +1,136 @@
+#include "model/expression/probe_search.h"
+
+#include "libcommon/base/cpu.h"
+#include "libcommon/sequence/bases.h"
+
+/* A probe is looked up by its last bases, as many as the shortest probe has. A Bloom filter with
+ * its bits in one word turns most positions away, and the rest wait in a batch, so that their
+ * cache misses overlap. */
+enum { BATCH = 1024, ENTRIES_PER_WORD = 4 };
+
+typedef struct {
+    uint64_t bases;
+    uint32_t id; /* twice the probe's index, plus 1 when reversed */
+    uint8_t length;
+} entry;
+
+struct xm_probe_index {
+    uint64_t seed_mask;
+    int shift; /* from a hash to its bucket */
+    uint64_t *filter;
+    uint32_t *start; /* bucket b holds entry[start[b] .. start[b + 1]) */
+    entry *entry;
+};
+
+static uint64_t mask_of(size_t length)
+{
+    return UINT64_MAX >> (64 - 2 * length);
+}
+
+XM_INLINE uint64_t hash_of(const xm_probe_index *index, uint64_t bases)
+{
+    return (bases & index->seed_mask) * 0x9e3779b97f4a7c15U;
+}
+
+XM_INLINE uint64_t filter_bits(uint64_t hash)
+{
+    return (uint64_t)1 << (hash >> 20 & 63) | (uint64_t)1 << (hash >> 26 & 63) |
+           (uint64_t)1 << (hash >> 32 & 63);
+}
+
+static entry entry_of(const xm_probe_sequences *probes, size_t id)
+{
+    const xm_probe_sequence *probe = &probes->item[id / 2];
+    uint64_t bases = id % 2 ? 0 : probe->bases;
+    for (size_t i = 0; id % 2 && i < probe->length; i++)
+        bases = bases << 2 | (~probe->bases >> 2 * i & 3);
+    return (entry){bases, (uint32_t)id, probe->length};
+}
+
+xm_probe_index *xm_probe_index_make(const xm_probe_sequences *probes)
+{
+    size_t count = 2 * probes->count;
+    xm_probe_index *index = xm_alloc(1, sizeof *index);
+    index->seed_mask = UINT64_MAX;
+    for (size_t i = 0; i < probes->count; i++)
+        index->seed_mask &= mask_of(probes->item[i].length);
+    size_t buckets = 2;
+    for (index->shift = 63; buckets * ENTRIES_PER_WORD < count; index->shift--)
+        buckets *= 2;
+    index->filter = xm_alloc(buckets, sizeof *index->filter);
+    index->start = xm_alloc(buckets + 2, sizeof *index->start);
+    index->entry = xm_alloc(count, sizeof *index->entry);
+    for (size_t id = 0; id < count; id++) {
+        uint64_t hash = hash_of(index, entry_of(probes, id).bases);
+        index->filter[hash >> index->shift] |= filter_bits(hash);
+        index->start[(hash >> index->shift) + 2]++;
+    }
+    for (size_t bucket = 0; bucket < buckets; bucket++)
+        index->start[bucket + 2] += index->start[bucket + 1];
+    for (size_t id = 0; id < count; id++) {
+        entry added = entry_of(probes, id);
+        index->entry[index->start[(hash_of(index, added.bases) >> index->shift) + 1]++] = added;
+    }
+    return index;
+}
+
+typedef struct {
+    uint64_t bases; /* the last 32 */
+    size_t run;     /* how many of the last are A, C, G or T */
+} window;
+
+/* Slides `last` over the letters, and lists the windows that pass the filter. */
+XM_VECTORISED(screen,
+              (const xm_probe_index *index, const char *letters, size_t length, window *last,
+               window *passed, size_t *count),
+              (index, letters, length, last, passed, count))
+{
+    uint8_t codes[BATCH];
+    for (size_t i = 0; i < length; i++)
+        codes[i] = xm_base_code(letters[i]);
+    xm_probe_index local = *index;
+    window at = *last;
+    size_t kept = 0;
+    for (size_t i = 0; i < length; i++) {
+        at.bases = at.bases << 2 | (codes[i] & 3);
+        at.run = codes[i] == XM_NO_BASE ? 0 : at.run + 1;
+        uint64_t hash = hash_of(&local, at.bases);
+        if ((filter_bits(hash) & ~local.filter[hash >> local.shift]) == 0)
+            passed[kept++] = at;
+    }
+    *last = at;
+    *count = kept;
+}
+
+void xm_probe_search(const xm_probe_index *index, const char *letters, size_t length,
+                     xm_probe_found *found, void *context)
+{
+    window last = {0};
+    window passed[BATCH];
+    for (size_t from = 0; from < length; from += BATCH) {
+        size_t count;
+        screen(index, letters + from, XM_MIN(BATCH, length - from), &last, passed, &count);
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(
+                &index->entry[index->start[hash_of(index, passed[i].bases) >> index->shift]]);
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t *start = &index->start[hash_of(index, passed[i].bases) >> index->shift];
+            for (const entry *probe = index->entry + start[0]; probe < index->entry + start[1];
+                 probe++) {
+                if ((passed[i].bases & mask_of(probe->length)) == probe->bases &&
+                    passed[i].run >= probe->length)
+                    found(context, probe->id / 2, probe->id % 2);
+            }
+        }
+    }
+}
+
+void xm_probe_index_free(xm_probe_index *index)
+{
+    if (!index)
+        return;
+    free(index->filter);
+    free(index->start);
+    free(index->entry);
+    free(index);
+}

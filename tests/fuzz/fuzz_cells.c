@@ -1,0 +1,13 @@
+#include "libcommon/table/cells.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    xm_error err;
+    xm_table table = {0};
+    xm_text *text = xm_text_open(fuzz_file(bytes, size), &err);
+    if (text && xm_cells_read_matrix(text, NULL, &(xm_table_request){0}, &table, &err) == 0)
+        xm_table_free(&table);
+    xm_text_close(text);
+    return 0;
+}
