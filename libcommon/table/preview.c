@@ -37,33 +37,50 @@ static size_t find_width(xm_preview *preview)
     return best;
 }
 
+static bool has_values(const xm_fields *fields)
+{
+    size_t numbers = 0;
+    for (size_t i = 1; i < fields->count; i++)
+        numbers += xm_field_is_number(fields->field[i]);
+    return numbers > 0 && 2 * (numbers + 1) > fields->filled;
+}
+
+/* Rows with at most half of the comment's fields may be titles above it. */
+static void keep_comment(xm_preview *preview, xm_preview_row comment, size_t fullest_above)
+{
+    if (preview->count > 0 &&
+        (2 * fullest_above > comment.fields.filled || has_values(&comment.fields))) {
+        free_row(&comment);
+        return;
+    }
+    free_row(&preview->comment);
+    preview->comment = comment;
+}
+
 static xm_preview split_rows(const char *text, xm_dialect dialect)
 {
     xm_preview preview = {.dialect = dialect, .row = xm_alloc(MAX_ROWS, sizeof *preview.row)};
-    const char *comment = NULL;
-    size_t comment_line = 0;
+    size_t fullest = 0;
     size_t bytes = 0;
     for (size_t number = 1; *text && preview.count < MAX_ROWS; number++) {
         const char *line = text;
         text = strchrnul(line, '\n');
         text += *text != '\0';
-        if (*line == '#' && preview.count == 0) {
-            comment = line;
-            comment_line = number;
-        }
+        if (*line == '#' && preview.count < MAX_TITLES)
+            keep_comment(&preview, split_row(line, number, &dialect), fullest);
         if (*line == '#' || (number == 1 && strncmp(line, "sep=", 4) == 0))
             continue;
         xm_preview_row row = split_row(line, number, &dialect);
-        if (xm_fields_are_void(&row.fields))
+        if (xm_fields_are_void(&row.fields)) {
             free_row(&row);
-        else
+        } else {
             preview.row[preview.count++] = row;
+            fullest = XM_MAX(fullest, row.fields.filled);
+        }
         bytes += (size_t)(text - line);
         if (bytes > ENOUGH_BYTES && preview.count >= FEWEST_ROWS)
             break;
     }
-    if (comment)
-        preview.comment = split_row(comment, comment_line, &dialect);
     return preview;
 }
 
@@ -142,14 +159,6 @@ xm_preview xm_preview_make(const char *text)
     return preview;
 }
 
-static bool has_values(const xm_fields *fields)
-{
-    size_t numbers = 0;
-    for (size_t i = 1; i < fields->count; i++)
-        numbers += xm_field_is_number(fields->field[i]);
-    return numbers > 0 && 2 * (numbers + 1) > fields->filled;
-}
-
 static bool is_title(const xm_preview *preview, size_t index, size_t fullest)
 {
     const xm_fields *fields = &preview->row[index].fields;
@@ -190,8 +199,9 @@ const xm_preview_row *xm_preview_header(const xm_preview *preview, const char *h
             return &preview->row[i];
         fullest = XM_MAX(fullest, fields->filled);
     }
-    if (comment_fits && (has_values(&preview->row[0].fields) ||
-                         (hints && xm_fields_find(comment, hints) != XM_NONE)))
+    const xm_preview_row *below = xm_preview_row_after(preview, preview->comment.line);
+    if (comment_fits && below &&
+        (has_values(&below->fields) || (hints && xm_fields_find(comment, hints) != XM_NONE)))
         return &preview->comment;
     size_t index = 0;
     while (index < MAX_TITLES && is_title(preview, index, fullest))

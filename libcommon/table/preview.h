@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     xm_dialect dialect;
-    xm_preview_row comment; /* the last '#' line before the first row; its `line` may be 0 */
+    xm_preview_row comment; /* the last '#' line with only titles above; its `line` may be 0 */
     xm_preview_row *row;    /* neither empty nor comments */
     size_t count;
     size_t width; /* the commonest number of fields */

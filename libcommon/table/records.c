@@ -2,17 +2,32 @@
 
 #include "libcommon/base/number.h"
 
-enum { PREVIEW_LINES = 4000, MAX_LINES_IN_FIELD = 100 };
+enum { PREVIEW_LINES = 100, ENOUGH_ROWS = 12, MAX_LINES_IN_FIELD = 100 };
+
+static size_t count_lines(const char *text)
+{
+    size_t lines = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        lines++;
+    return lines;
+}
 
 int xm_records_from(xm_records *in, xm_text *text, xm_error *err)
 {
     *in = (xm_records){.text = text};
-    const char *start = text ? xm_text_peek(text, PREVIEW_LINES, err) : NULL;
-    if (!start)
+    if (!text)
         return -1;
-    in->preview = xm_preview_make(start);
     in->preview_offset = xm_text_line_number(text);
-    return 0;
+    /* Looks further for as long as comments fill the view. */
+    for (size_t lines = PREVIEW_LINES;; lines *= 8) {
+        const char *start = xm_text_peek(text, lines, err);
+        if (!start)
+            return -1;
+        xm_preview_free(&in->preview);
+        in->preview = xm_preview_make(start);
+        if (in->preview.count >= ENOUGH_ROWS || count_lines(start) < lines)
+            return 0;
+    }
 }
 
 int xm_records_open(xm_records *in, const char *path, xm_error *err)

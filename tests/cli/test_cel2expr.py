@@ -104,7 +104,7 @@ def check_steps(cdf_path, files):
 def test_each_step_equals_its_oracle():
     design, intensities = simulate_chip((80, 80), 3, 8, seed=1)
     files = [save(f"{i}.CEL", text_cel("Toy", values)) for i, values in enumerate(intensities)]
-    check_steps(save("Toy.CDF", text_cdf("Toy", (80, 80), design)), files)
+    check_steps(save("Toy.CDF", binary_cdf((80, 80), design)), files)
 
 
 def test_test3_steps_equal_their_oracles():

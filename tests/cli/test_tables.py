@@ -47,6 +47,8 @@ VARIANTS = {
     "unnamed_key": "\tctl 1\tb\n" + BODY,
     "row_numbers": joined([str(i or ""), *row] for i, row in enumerate(ROWS)),
     "hash_header": "#" + CLEAN,
+    "title_and_hash_header": "Table S1\n#" + CLEAN,
+    "many_comments": "##a long line about a column, as FANTOM5 has one for each\n" * 9000 + CLEAN,
     "title": "Table S1, raw counts\n\n" + CLEAN,
     "padded_title": "Table S1\t\t\n\t\t\n" + CLEAN,
     "comments": "# made by\tme\n" + CLEAN.replace("STAT1", "# check\nSTAT1") + "# end\n",
