@@ -126,5 +126,6 @@ def simulate_chip(shape, arrays, probes_per_set, seed=0):
     for _ in range(arrays):
         values = random.normal(100, 12, shape[0] * shape[1])
         values[places[:, ::2]] += 2 ** (level + random.normal(0, 0.3, (sets, 1)))
-        intensities.append(np.round(values * random.uniform(0.7, 1.5) * 4).reshape(shape) / 4)
+        values = np.minimum(values * random.uniform(0.7, 1.5), 60000)  # scanners saturate
+        intensities.append(np.round(4 * values).reshape(shape) / 4)
     return design, intensities
