@@ -16,16 +16,16 @@ static bool is_perfect_match(char probe_base, char target_base)
     return probe == XM_NO_BASE ? probe_base != target_base : probe + xm_base_code(target_base) == 3;
 }
 
-static bool add_cell(xm_design *design, size_t x, size_t y, bool perfect, size_t set)
+static bool add_cell(xm_chip_design *design, size_t x, size_t y, bool perfect, size_t set)
 {
     if (x >= design->chip.columns || y >= design->chip.rows)
         return false;
     if (perfect)
-        xm_design_add(design, (xm_probe){(uint16_t)x, (uint16_t)y}, set);
+        xm_chip_design_add(design, (xm_probe){(uint16_t)x, (uint16_t)y}, set);
     return true;
 }
 
-static void read_block(xm_binary *file, xm_design *design, size_t set)
+static void read_block(xm_binary *file, xm_chip_design *design, size_t set)
 {
     xm_binary_skip(file, 4);
     size_t cells = xm_binary_number(file, 4);
@@ -38,7 +38,7 @@ static void read_block(xm_binary *file, xm_design *design, size_t set)
     }
 }
 
-static void read_units(xm_binary *file, size_t units, size_t controls, xm_design *design)
+static void read_units(xm_binary *file, size_t units, size_t controls, xm_chip_design *design)
 {
     size_t *set = NULL;
     size_t capacity = 0;
@@ -65,7 +65,7 @@ static void read_units(xm_binary *file, size_t units, size_t controls, xm_design
     free(offset);
 }
 
-static int read_binary(xm_binary *file, xm_design *design, xm_error *err)
+static int read_binary(xm_binary *file, xm_chip_design *design, xm_error *err)
 {
     xm_binary_skip(file, 4);
     uint32_t version = xm_binary_number(file, 4);
@@ -91,7 +91,7 @@ enum { FIELD_X, FIELD_Y, FIELD_PROBE_BASE, FIELD_TARGET_BASE, FIELDS };
 
 typedef struct {
     xm_text *text;
-    xm_design *design;
+    xm_chip_design *design;
     section section;
     size_t set; /* of the block, or XM_NONE */
     bool named_by_unit;
@@ -196,7 +196,7 @@ static int open_section(text_reader *reader, const char *line, xm_error *err)
 
 static int read_line(text_reader *reader, const char *line, xm_error *err)
 {
-    xm_design *design = reader->design;
+    xm_chip_design *design = reader->design;
     if (*line == '[')
         return open_section(reader, line, err);
     if (reader->section == IN_BLOCK)
@@ -217,7 +217,7 @@ static int read_line(text_reader *reader, const char *line, xm_error *err)
     return 0;
 }
 
-static int read_text(xm_text *text, xm_design *design, xm_error *err)
+static int read_text(xm_text *text, xm_chip_design *design, xm_error *err)
 {
     text_reader reader = {.text = text, .design = design, .set = XM_NONE};
     char *line;
@@ -231,7 +231,7 @@ static int read_text(xm_text *text, xm_design *design, xm_error *err)
     return status < 0 ? -1 : xm_chip_check_size(&design->chip, design->file, err);
 }
 
-static int read_any_format(xm_binary *file, xm_design *design, xm_error *err)
+static int read_any_format(xm_binary *file, xm_chip_design *design, xm_error *err)
 {
     design->file = xm_strdup(xm_input_name(file->in));
     design->kind = xm_strdup("probeset");
@@ -249,7 +249,7 @@ static int read_any_format(xm_binary *file, xm_design *design, xm_error *err)
     return status;
 }
 
-int xm_cdf_read(const char *path, xm_design *design, xm_error *err)
+int xm_cdf_read(const char *path, xm_chip_design *design, xm_error *err)
 {
     xm_binary file;
     int status = xm_binary_open(&file, path, err);

@@ -6,6 +6,6 @@
 
 /* Fills an empty design with the perfect-match probes of each probe set. A binary file does not
  * name its chip. The caller frees the design also on failure. */
-XM_MUST_CHECK int xm_cdf_read(const char *path, xm_design *design, xm_error *err);
+XM_MUST_CHECK int xm_cdf_read(const char *path, xm_chip_design *design, xm_error *err);
 
 #endif

@@ -3,14 +3,14 @@
 #include "libcommon/base/accession.h"
 #include "libcommon/cli/note.h"
 
-void xm_design_add(xm_design *design, xm_probe probe, size_t target)
+void xm_chip_design_add(xm_chip_design *design, xm_probe probe, size_t target)
 {
     XM_RESERVE(design->hit, design->capacity, design->count + 1);
     design->hit[design->count++] = (xm_probe_hit){probe, (uint32_t)target};
 }
 
 /* Lists the distinct probes, and returns each hit's index among them. */
-static size_t *number_probes(const xm_design *design, xm_probe_sets *sets)
+static size_t *number_probes(const xm_chip_design *design, xm_probe_sets *sets)
 {
     size_t columns = 0;
     size_t rows = 0;
@@ -75,7 +75,7 @@ static size_t find_stem(xm_names *stems, const char *id, bool add)
     return index;
 }
 
-static void group_by_promoter(const xm_design *design, const xm_transcript_table *table,
+static void group_by_promoter(const xm_chip_design *design, const xm_transcript_table *table,
                               const size_t *probe, xm_probe_sets *sets)
 {
     xm_names stems = {0};
@@ -115,8 +115,8 @@ static void group_by_promoter(const xm_design *design, const xm_transcript_table
     xm_names_free(&stems);
 }
 
-int xm_design_group(const xm_design *design, const xm_transcript_table *transcripts,
-                    xm_probe_sets *sets, xm_error *err)
+int xm_chip_design_group(const xm_chip_design *design, const xm_transcript_table *transcripts,
+                         xm_probe_sets *sets, xm_error *err)
 {
     size_t *probe = number_probes(design, sets);
     size_t *target = xm_alloc(design->count, sizeof *target);
@@ -152,11 +152,11 @@ void xm_probe_sets_free(xm_probe_sets *sets)
     *sets = (xm_probe_sets){0};
 }
 
-void xm_design_free(xm_design *design)
+void xm_chip_design_free(xm_chip_design *design)
 {
     free(design->file);
     free(design->kind);
     xm_names_free(&design->targets);
     free(design->hit);
-    *design = (xm_design){0};
+    *design = (xm_chip_design){0};
 }

@@ -1,6 +1,6 @@
 /* Which cells of a chip are probes, and what each one measures. */
-#ifndef XM_DESIGN_H
-#define XM_DESIGN_H
+#ifndef XM_CHIP_DESIGN_H
+#define XM_CHIP_DESIGN_H
 
 #include "libcommon/arrays/chip.h"
 #include "libcommon/base/names.h"
@@ -23,9 +23,9 @@ typedef struct {
     xm_names targets;
     xm_probe_hit *hit; /* in any order, and may repeat */
     size_t count, capacity;
-} xm_design;
+} xm_chip_design;
 
-void xm_design_add(xm_design *design, xm_probe probe, size_t target);
+void xm_chip_design_add(xm_chip_design *design, xm_probe probe, size_t target);
 
 /* The hits, sorted out for arithmetic. A zeroed value may be freed. */
 typedef struct {
@@ -39,10 +39,11 @@ typedef struct {
 
 /* The rows are the design's targets or, with `transcripts`, their promoters. Versions of IDs are
  * ignored in that join. */
-XM_MUST_CHECK int xm_design_group(const xm_design *design, const xm_transcript_table *transcripts,
-                                  xm_probe_sets *sets, xm_error *err);
+XM_MUST_CHECK int xm_chip_design_group(const xm_chip_design *design,
+                                       const xm_transcript_table *transcripts, xm_probe_sets *sets,
+                                       xm_error *err);
 
 void xm_probe_sets_free(xm_probe_sets *sets);
-void xm_design_free(xm_design *design);
+void xm_chip_design_free(xm_chip_design *design);
 
 #endif

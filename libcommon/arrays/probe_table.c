@@ -63,7 +63,7 @@ static void note_chip(const xm_preview *preview, xm_chip *chip)
     xm_buffer_free(&line);
 }
 
-int xm_probe_table_read(const char *path, xm_design *design, xm_error *err)
+int xm_probe_table_read(const char *path, xm_chip_design *design, xm_error *err)
 {
     probe_reader reader;
     int status =
@@ -80,7 +80,7 @@ int xm_probe_table_read(const char *path, xm_design *design, xm_error *err)
     const char *target;
     while (status >= 0 && (status = next_probe(&reader, &probe, &target, err)) > 0) {
         if (!xm_field_is_blank_name(target))
-            xm_design_add(design, probe, xm_names_add(&design->targets, target));
+            xm_chip_design_add(design, probe, xm_names_add(&design->targets, target));
     }
     xm_records_close(&reader.in);
     if (status == 0 && design->count == 0)
@@ -90,7 +90,7 @@ int xm_probe_table_read(const char *path, xm_design *design, xm_error *err)
 
 static void print_hit(const void *context, size_t index, xm_buffer *text)
 {
-    const xm_design *design = context;
+    const xm_chip_design *design = context;
     const xm_probe_hit *hit = &design->hit[index];
     xm_buffer_integer(text, hit->probe.x);
     xm_buffer_char(text, '\t');
@@ -100,7 +100,7 @@ static void print_hit(const void *context, size_t index, xm_buffer *text)
     xm_buffer_char(text, '\n');
 }
 
-int xm_probe_table_write(const char *path, const xm_design *design, xm_error *err)
+int xm_probe_table_write(const char *path, const xm_chip_design *design, xm_error *err)
 {
     xm_output *out = xm_output_open(path, err);
     if (!out)

@@ -6,8 +6,9 @@
 
 /* A row per probe and target, under the header x, y, transcript; the line "# chip: TYPE" may come
  * first. Fills an empty design, which the caller frees also on failure. */
-XM_MUST_CHECK int xm_probe_table_read(const char *path, xm_design *design, xm_error *err);
-XM_MUST_CHECK int xm_probe_table_write(const char *path, const xm_design *design, xm_error *err);
+XM_MUST_CHECK int xm_probe_table_read(const char *path, xm_chip_design *design, xm_error *err);
+XM_MUST_CHECK int xm_probe_table_write(const char *path, const xm_chip_design *design,
+                                       xm_error *err);
 
 enum { XM_SHORTEST_PROBE = 16, XM_LONGEST_PROBE = 32 };
 

@@ -121,12 +121,9 @@ static int parse_values(const body_reader *reader, const xm_block *block, const 
         return xm_block_fail(block, err,
                              "%zu fields where %zu are expected; is the file cut short?",
                              fields->count, layout->width);
-    for (size_t field = layout->width; field < fields->count; field++) {
-        if (*fields->field[field])
-            return xm_block_fail(block, err,
-                                 "%zu fields where %zu are expected; check the separators",
-                                 fields->count, layout->width);
-    }
+    if (xm_fields_used(fields) > layout->width)
+        return xm_block_fail(block, err, "%zu fields where %zu are expected; check the separators",
+                             fields->count, layout->width);
     for (size_t column = 0; column < columns->count; column++) {
         const char *text = fields->field[layout->value_field[column]];
         const char *problem = xm_field_number(text, reader->dialect, &values[column]);

@@ -85,6 +85,14 @@ bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect)
     return balanced;
 }
 
+size_t xm_fields_used(const xm_fields *fields)
+{
+    size_t used = fields->count;
+    while (used > 0 && *fields->field[used - 1] == '\0')
+        used--;
+    return used;
+}
+
 const char *xm_field(const xm_fields *fields, size_t index)
 {
     return index < fields->count ? fields->field[index] : "";

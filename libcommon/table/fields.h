@@ -26,6 +26,9 @@ typedef struct {
  * Returns false when a quote opens a field and never closes; it is then kept as text. */
 bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect);
 
+/* The number of fields up to the last that is not empty; spreadsheets pad short rows. */
+size_t xm_fields_used(const xm_fields *fields);
+
 /* "" past the end, and for XM_NONE. */
 const char *xm_field(const xm_fields *fields, size_t index);
 

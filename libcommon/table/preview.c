@@ -84,40 +84,70 @@ static xm_preview split_rows(const char *text, xm_dialect dialect)
     return preview;
 }
 
-/* How well a separator explains the rows: by splitting them, evenly, and into numbers. Names such
- * as FANTOM5's hold commas and semicolons too, but leave no numbers when split there. */
-static size_t score_separator(const char *text, char separator)
+static size_t count_numbers(const xm_fields *fields, size_t enough)
 {
-    xm_preview preview = split_rows(text, (xm_dialect){.separator = separator});
-    size_t even_rows = find_width(&preview);
-    size_t split = 0;
-    size_t numeric = 0;
-    for (size_t i = 0; i < preview.count; i++) {
-        const xm_fields *fields = &preview.row[i].fields;
-        const char *last = xm_field(fields, fields->count - 1);
-        double value;
-        split += fields->count > 1;
-        numeric += xm_number_parse(last, &value) || xm_field_has_decimal_comma(last);
-    }
-    size_t score = preview.width > 1 ? split + even_rows + numeric : 0;
-    if (separator == '\t' && 2 * split > preview.count)
-        score = SIZE_MAX;
-    xm_preview_free(&preview);
-    return score;
+    size_t numbers = 0;
+    double value;
+    for (size_t i = 0; i < fields->count && numbers < enough; i++)
+        numbers += xm_number_parse(fields->field[i], &value) ||
+                   xm_field_has_decimal_comma(fields->field[i]);
+    return numbers;
 }
 
+static bool has_number_among_words(const xm_fields *fields)
+{
+    xm_fields words = {0};
+    size_t numbers = 0;
+    for (size_t i = 0; i < fields->count && numbers == 0; i++) {
+        char *copy = xm_strdup(fields->field[i]);
+        xm_fields_split(&words, copy, &(xm_dialect){.separator = ' '});
+        numbers = count_numbers(&words, 1);
+        free(copy);
+    }
+    xm_fields_free(&words);
+    return numbers > 0;
+}
+
+typedef struct {
+    char separator;
+    size_t score;
+    bool headed; /* its first full row holds only words */
+} candidate;
+
+/* How well a separator explains the rows: by splitting them, evenly, and into numbers. Names such
+ * as FANTOM5's hold commas and semicolons too, but leave no numbers when split there. */
+static candidate try_separator(const char *text, char separator)
+{
+    enum { NUMBERS_PER_ROW = 2 };
+    xm_preview preview = split_rows(text, (xm_dialect){.separator = separator});
+    candidate tried = {separator, find_width(&preview), false};
+    size_t split = 0;
+    for (size_t i = 0, full = 0; i < preview.count; i++) {
+        const xm_fields *fields = &preview.row[i].fields;
+        split += fields->count > 1;
+        tried.score += (fields->count > 1) + count_numbers(fields, NUMBERS_PER_ROW);
+        if (fields->count == preview.width && full++ == 0)
+            tried.headed = !has_number_among_words(fields);
+    }
+    if (preview.width <= 1)
+        tried = (candidate){.separator = separator};
+    if (separator == '\t' && 2 * split > preview.count)
+        tried.score = SIZE_MAX;
+    xm_preview_free(&preview);
+    return tried;
+}
+
+/* Blanks come last, and never beat a header: in "s1,control,day 1" they leave a number too. */
 static char find_separator(const char *text)
 {
-    char best = '\t';
-    size_t best_score = 0;
-    for (const char *separator = "\t;,| "; *separator && best_score < SIZE_MAX; separator++) {
-        size_t score = score_separator(text, *separator);
-        if (score > best_score) {
-            best = *separator;
-            best_score = score;
-        }
+    candidate best = try_separator(text, '\t');
+    for (const char *separator = ";,| "; *separator && best.score < SIZE_MAX; separator++) {
+        if (*separator == ' ' && best.headed)
+            break;
+        candidate next = try_separator(text, *separator);
+        best = next.score > best.score ? next : best;
     }
-    return best;
+    return best.separator;
 }
 
 /* The empty columns on the left of every row that has several values. */

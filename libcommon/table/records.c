@@ -164,14 +164,12 @@ int xm_records_next(xm_records *in, xm_error *err)
 
 int xm_records_check_width(const xm_records *in, xm_error *err)
 {
-    for (size_t field = in->header.count; field < in->row.count; field++) {
-        if (*in->row.field[field])
-            return xm_records_fail(in, err,
-                                   "%zu fields where the header has %zu; check the separators, and "
-                                   "quote text that holds one",
-                                   in->row.count, in->header.count);
-    }
-    return 0;
+    if (xm_fields_used(&in->row) <= in->header.count)
+        return 0;
+    return xm_records_fail(
+        in, err,
+        "%zu fields where the header has %zu; check the separators, and quote text that holds one",
+        in->row.count, in->header.count);
 }
 
 int xm_records_number(const xm_records *in, size_t column, double *value, xm_error *err)

@@ -38,6 +38,7 @@ VARIANTS = {
     "decimal_commas": joined(quoted(ROWS), ";").replace("0.5", "0,5").replace("4.25", "4,25"),
     "sep_line": "sep=;\n" + joined(quoted(ROWS), ";"),
     "blanks": joined(quoted(ROWS), "   "),
+    "bare_blanks": joined([['"ctl 1"', "b"], *ROWS[1:]], " "),
     "bom": "\ufeff" + CLEAN,
     "utf16": CLEAN.encode("utf-16"),
     "crlf": joined(ROWS, end="\r\n"),
@@ -186,6 +187,7 @@ SHEET = 'sample,group\ns1,a\ns2,a\ns3,b\n"#4",b\n'
     "sheet, options",
     [
         (SHEET.replace(",", ";").replace("sample;group", "Sample;GROUP"), []),
+        ('sample,group\ns1,day 1\ns2,day 1\ns3,day 2\n"#4",day 2\n', []),
         ("Project:,flu\n\n" + SHEET + ",\n# s5,b\n", []),
         (SHEET.replace("sample,group", "id,type").replace(",a", ",sample"), []),
         ('"","id","kind"\n"1","s1","a"\n"2","s2","a"\n"3","s3","b"\n"4","#4","b"\n', []),

@@ -4,12 +4,12 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     xm_error err;
-    xm_design design = {0};
+    xm_chip_design design = {0};
     xm_probe_sets sets = {0};
     if (xm_cdf_read(fuzz_file(bytes, size), &design, &err) == 0 &&
-        xm_design_group(&design, NULL, &sets, &err) < 0)
+        xm_chip_design_group(&design, NULL, &sets, &err) < 0)
         abort();
     xm_probe_sets_free(&sets);
-    xm_design_free(&design);
+    xm_chip_design_free(&design);
     return 0;
 }

@@ -35,7 +35,7 @@ static int take_array(void *context, size_t worker, xm_error *err)
 }
 
 /* A CDF may name its chip only by its file's name; a table of probes need not name it at all. */
-static bool design_names(const xm_design *design, const xm_chip *chip)
+static bool design_names(const xm_chip_design *design, const xm_chip *chip)
 {
     if (!*chip->type ||
         (*design->chip.type ? xm_chip_is_named(chip, design->chip.type) : !design->chip.rows))
@@ -46,7 +46,7 @@ static bool design_names(const xm_design *design, const xm_chip *chip)
     return named;
 }
 
-static int check_design(const xm_design *design, const xm_chip *chip, const char *file,
+static int check_design(const xm_chip_design *design, const xm_chip *chip, const char *file,
                         xm_error *err)
 {
     const xm_chip *wanted = &design->chip;

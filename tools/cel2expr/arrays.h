@@ -7,7 +7,7 @@
 
 typedef struct {
     char **path; /* per column of the signal */
-    const xm_design *design;
+    const xm_chip_design *design;
     const xm_probe_sets *sets;
     bool background;
     double min_posterior; /* 0 takes every probe as expressed */

@@ -26,7 +26,7 @@ typedef struct {
 } options;
 
 typedef struct {
-    xm_design design;
+    xm_chip_design design;
     xm_probe_sets sets;
     char **path;
     xm_table table;
@@ -61,7 +61,7 @@ static void list_operands(const xm_strings *inputs, experiment *data)
     }
 }
 
-static int read_design(const options *opt, xm_design *design, xm_error *err)
+static int read_design(const options *opt, xm_chip_design *design, xm_error *err)
 {
     int status = opt->cdf      ? xm_cdf_read(opt->cdf, design, err)
                  : opt->probes ? xm_probe_table_read(opt->probes, design, err)
@@ -77,8 +77,8 @@ static int group_probes(const options *opt, experiment *data, xm_error *err)
     int status =
         opt->transcripts ? xm_transcript_table_read(opt->transcripts, &transcripts, err) : 0;
     if (status == 0)
-        status = xm_design_group(&data->design, opt->transcripts ? &transcripts : NULL, &data->sets,
-                                 err);
+        status = xm_chip_design_group(&data->design, opt->transcripts ? &transcripts : NULL,
+                                      &data->sets, err);
     xm_transcript_table_free(&transcripts);
     return status;
 }
@@ -176,7 +176,7 @@ static int run(const options *opt, xm_error *err)
     free(data.row);
     xm_table_free(&data.table);
     xm_probe_sets_free(&data.sets);
-    xm_design_free(&data.design);
+    xm_chip_design_free(&data.design);
     return status;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     xm_fasta fasta;
     bool ended;
     batch **batch; /* per worker */
-    xm_design design[ORIENTATIONS];
+    xm_chip_design design[ORIENTATIONS];
     bool *found; /* per probe and orientation */
 } matcher;
 
@@ -91,16 +91,17 @@ static int add_matches(void *context, size_t worker, xm_error *err)
     const batch *part = job->batch[worker];
     for (size_t i = 0; i < part->count; i++) {
         const match *hit = &part->match[i];
-        xm_design *design = &job->design[hit->reversed];
-        xm_design_add(design, job->probes.item[hit->probe].probe,
-                      xm_names_add(&design->targets, hit->name));
+        xm_chip_design *design = &job->design[hit->reversed];
+        xm_chip_design_add(design, job->probes.item[hit->probe].probe,
+                           xm_names_add(&design->targets, hit->name));
         job->found[ORIENTATIONS * hit->probe + hit->reversed] = true;
         part->last_seen[ORIENTATIONS * hit->probe + hit->reversed] = NULL;
     }
     return 0;
 }
 
-static int choose_orientation(matcher *job, const char *sequences, xm_design *design, xm_error *err)
+static int choose_orientation(matcher *job, const char *sequences, xm_chip_design *design,
+                              xm_error *err)
 {
     size_t found[ORIENTATIONS] = {0};
     for (size_t i = 0; i < ORIENTATIONS * job->probes.count; i++)
@@ -112,7 +113,7 @@ static int choose_orientation(matcher *job, const char *sequences, xm_design *de
             err, "%s: no probe of %s occurs in it; give the transcripts of the chip's organism",
             fasta, sequences);
     *design = job->design[reversed];
-    job->design[reversed] = (xm_design){0};
+    job->design[reversed] = (xm_chip_design){0};
     design->file = xm_strdup(fasta);
     design->kind = xm_strdup("transcript");
     xm_note("found %zu of %zu probes%s in %zu transcripts", found[reversed], job->probes.count,
@@ -132,7 +133,7 @@ static void free_matcher(matcher *job)
         free(part);
     }
     for (size_t i = 0; i < ORIENTATIONS; i++)
-        xm_design_free(&job->design[i]);
+        xm_chip_design_free(&job->design[i]);
     free(job->batch);
     free(job->found);
     free(job->probes.item);
@@ -140,7 +141,7 @@ static void free_matcher(matcher *job)
     xm_fasta_close(&job->fasta);
 }
 
-int match_probes(const char *sequences, const char *fasta, xm_design *design, xm_error *err)
+int match_probes(const char *sequences, const char *fasta, xm_chip_design *design, xm_error *err)
 {
     static const xm_stages stages = {take_batch, search_batch, add_matches};
     matcher job = {.batch = xm_alloc(xm_threads(), sizeof(batch *))};

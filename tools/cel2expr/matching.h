@@ -6,7 +6,7 @@
 
 /* A chip's probes are listed either as the transcripts read or as their reverse complements; the
  * orientation that matches more probes is taken. The caller frees the design also on failure. */
-XM_MUST_CHECK int match_probes(const char *sequences, const char *fasta, xm_design *design,
+XM_MUST_CHECK int match_probes(const char *sequences, const char *fasta, xm_chip_design *design,
                                xm_error *err);
 
 #endif
