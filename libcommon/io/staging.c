@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -11,6 +12,8 @@
 #include <unistd.h>
 
 #include "libcommon/base/memory.h"
+
+enum { MAX_LINKS = 40 };
 
 typedef struct staged_file {
     char *temporary;
@@ -56,19 +59,28 @@ static bool names_a_descriptor(const char *path)
            strncmp(path, "/proc/", 6) == 0;
 }
 
-/* The absolute name that `path` has or will have, or NULL when its folder is missing. */
+/* The absolute name that `path` has or will have, or NULL when its folder is missing. A link is
+ * followed even when its target is yet to be made. */
 static char *resolve(const char *path)
 {
-    char *target = realpath(path, NULL);
-    if (target)
-        return target;
-    char *copy = xm_strdup(path);
-    char *folder = realpath(dirname(copy), NULL);
-    const char *slash = strrchr(path, '/');
-    if (folder)
-        target = xm_format("%s/%s", folder, slash ? slash + 1 : path);
-    free(folder);
-    free(copy);
+    char *target = xm_strdup(path);
+    for (int links = 0; target; links++) {
+        char *copy = xm_strdup(target);
+        char *folder = links < MAX_LINKS ? realpath(dirname(copy), NULL) : NULL;
+        const char *slash = strrchr(target, '/');
+        char link[PATH_MAX] = {0};
+        bool is_link = readlink(target, link, sizeof link - 1) > 0;
+        const char *name = is_link ? link : slash ? slash + 1 : target;
+        char *next = !folder        ? NULL
+                     : *name == '/' ? xm_strdup(name)
+                                    : xm_format("%s/%s", folder, name);
+        free(folder);
+        free(copy);
+        free(target);
+        target = next;
+        if (!is_link)
+            break;
+    }
     return target;
 }
 

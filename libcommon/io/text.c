@@ -75,9 +75,12 @@ static size_t replace_returns(char *bytes, size_t length, char line_end)
     char *out = bytes;
     const char *end = bytes + length;
     for (const char *at = bytes; at < end; at++) {
-        if (*at != '\r')
-            *out++ = *at;
-        else if (at + 1 == end || at[1] != '\n')
+        const char *next = memchr(at, '\r', (size_t)(end - at));
+        size_t run = (size_t)((next ? next : end) - at);
+        memmove(out, at, run);
+        out += run;
+        at += run;
+        if (next && (at + 1 == end || at[1] != '\n'))
             *out++ = line_end == '\r' ? '\n' : ' ';
     }
     return (size_t)(out - bytes);

@@ -68,19 +68,16 @@ static void score_fold(const xm_splits *fold, const training_set *set, const dou
     size_t samples = set->whole->samples;
     size_t rows = set->whole->rows - set->rows;
     const double *y = set->whole->y + fold->heldout[0].from * samples;
-    double *predicted = xm_alloc(rows, samples * sizeof *predicted);
-    xm_split_predict(fold, 0, activity, samples, predicted);
-    for (size_t s = 0; s < samples; s++) {
-        double error = 0;
-        double null_error = 0;
-        for (size_t row = 0; row < rows; row++) {
-            double target = y[row * samples + s] - set->y_mean[s];
-            error += pow(target - predicted[row * samples + s], 2);
-            null_error += target * target;
-        }
-        r2[s] = null_error > 0 ? 1 - error / null_error : NAN;
-    }
-    free(predicted);
+    double *target = xm_alloc(rows, samples * sizeof *target);
+    double *null_errors = xm_alloc(samples, sizeof *null_errors);
+    for (size_t i = 0; i < rows * samples; i++)
+        target[i] = y[i] - set->y_mean[i % samples];
+    xm_split_errors(fold, 0, target, NULL, samples, null_errors);
+    xm_split_errors(fold, 0, target, activity, samples, r2);
+    for (size_t s = 0; s < samples; s++)
+        r2[s] = null_errors[s] > 0 ? 1 - r2[s] / null_errors[s] : NAN;
+    free(target);
+    free(null_errors);
 }
 
 int xm_compare_folds(const xm_fit_problem *problem, xm_fit_settings settings, double *lambda,

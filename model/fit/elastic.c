@@ -221,24 +221,14 @@ static void measure_split(void *context, size_t split, size_t worker)
     const net *job = context;
     size_t samples = job->samples;
     size_t order = job->design->columns;
-    size_t rows = job->design->rows - xm_split_training_rows(&job->splits, split);
     double *b = xm_alloc(order, samples * sizeof *b);
-    double *predicted = xm_alloc(rows, samples * sizeof *predicted);
     for (size_t s = 0; s < samples; s++) {
         for (size_t j = 0; j < order; j++)
             b[j * samples + s] = job->path[split * samples + s].b[j];
     }
-    xm_split_predict(&job->splits, split, b, samples, predicted);
-    double *errors = job->errors + split * samples;
-    memset(errors, 0, samples * sizeof *errors);
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t s = 0; s < samples; s++) {
-            double miss = job->target[split][row * samples + s] - predicted[row * samples + s];
-            errors[s] += miss * miss;
-        }
-    }
+    xm_split_errors(&job->splits, split, job->target[split], b, samples,
+                    job->errors + split * samples);
     free(b);
-    free(predicted);
 }
 
 static double heldout_error(const net *job, size_t sample)

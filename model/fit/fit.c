@@ -59,7 +59,7 @@ double xm_fit_bytes(const xm_fit_problem *problem, xm_fit_settings settings)
     for (size_t j = 0; j < problem->signatures; j++)
         values += problem->column[j].values ? (double)problem->column[j].count : 0;
     double order = fmin(rows, signatures);
-    double grams = settings.per_sample_lambda ? 2 : 1.5;
+    double grams = 2; /* one is inverted while the other serves validation or a further solution */
     if (settings.method == XM_METHOD_ULM || settings.method == XM_METHOD_ELASTIC)
         grams = 0;
     return rows * signatures / 4 +

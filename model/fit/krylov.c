@@ -124,10 +124,7 @@ static void start_space(void *context, size_t split, size_t worker)
     double *rhs = xm_resize(NULL, samples, krylov->order * sizeof *rhs);
     xm_split_response(krylov->splits, split, krylov->y, krylov->projection, samples, rhs,
                       own->target, own->squares);
-    for (size_t row = 0; row < own->heldout; row++) {
-        for (size_t s = 0; s < samples; s++)
-            own->null_error[s] += own->target[row * samples + s] * own->target[row * samples + s];
-    }
+    xm_split_errors(krylov->splits, split, own->target, NULL, samples, own->null_error);
     double no_basis_yet = 0;
     add_block(krylov, own, rhs, samples, &no_basis_yet, own->start);
     own->first_width = own->fresh;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "libcommon/base/memory.h"
+#include "model/fit/evidence.h"
 #include "model/fit/lambda.h"
 #include "model/fit/response.h"
 #include "model/fit/ridge.h"
@@ -91,6 +92,10 @@ static int solve_samples(const ridge_fit *job, double *gram, double k, const siz
     }
     if (status == 0 && (wanted & ERRORS))
         keep_errors(job, &ridge, picks, count, residuals);
+    /* Only a table that will be written names its signatures. */
+    if (status == 0 && job->method == XM_METHOD_RIDGE && !job->fit->per_sample_lambda &&
+        job->fit->signatures.names.count > 0)
+        status = xm_gather_evidence(job->problem, &ridge, residuals, job->fit, err);
     xm_ridge_free(&ridge);
     free(y);
     free(b);

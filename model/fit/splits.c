@@ -123,11 +123,29 @@ void xm_split_response(const xm_splits *splits, size_t split, const double *y,
     }
 }
 
-void xm_split_predict(const xm_splits *splits, size_t split, const double *b, size_t count,
-                      double *predicted)
+/* What `b` predicts for the held-out rows, less the training mean. */
+static void predict(const xm_splits *splits, size_t split, const double *b, size_t count,
+                    double *predicted)
 {
     xm_design_predict(splits->design, splits->heldout[split], b, count, predicted);
     centre_on_training(splits, split, predicted, count);
+}
+
+void xm_split_errors(const xm_splits *splits, size_t split, const double *target, const double *b,
+                     size_t samples, double *errors)
+{
+    size_t rows = splits->heldout[split].to - splits->heldout[split].from;
+    double *predicted = xm_alloc(rows, samples * sizeof *predicted);
+    if (b)
+        predict(splits, split, b, samples, predicted);
+    memset(errors, 0, samples * sizeof *errors);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t s = 0; s < samples; s++) {
+            double miss = target[row * samples + s] - predicted[row * samples + s];
+            errors[s] += miss * miss;
+        }
+    }
+    free(predicted);
 }
 
 void xm_split_apply(const xm_splits *splits, size_t split, const double *vectors, size_t count,
@@ -145,7 +163,7 @@ void xm_split_apply(const xm_splits *splits, size_t split, const double *vectors
     double *by_column = xm_resize(NULL, design->columns, count * sizeof *by_column);
     double *predicted = xm_resize(NULL, rows, count * sizeof *predicted);
     xm_transpose(vectors, count, design->columns, by_column);
-    xm_split_predict(splits, split, by_column, count, predicted);
+    predict(splits, split, by_column, count, predicted);
     subtract_heldout(splits, split, predicted, count, images);
     xm_transpose(predicted, rows, count, predictions);
     free(by_column);

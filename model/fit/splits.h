@@ -35,9 +35,10 @@ void xm_split_response(const xm_splits *splits, size_t split, const double *y,
                        const double *projection, size_t samples, double *rhs, double *target,
                        double *squares);
 
-/* What coefficients `b` (columns x count) predict for the held-out rows, less the training mean. */
-void xm_split_predict(const xm_splits *splits, size_t split, const double *b, size_t count,
-                      double *predicted);
+/* Fills each sample's squared error on the held-out `target`, for the coefficients `b` (columns x
+ * samples); or for the training mean alone when `b` is NULL. */
+void xm_split_errors(const xm_splits *splits, size_t split, const double *target, const double *b,
+                     size_t samples, double *errors);
 
 /* `images` holds `count` rows of `vectors` times the whole Gram matrix. Turns them into A times the
  * vectors, and fills `predictions` (count x held-out rows) with what each predicts as a solution.

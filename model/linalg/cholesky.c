@@ -19,6 +19,14 @@ bool xm_spd_solve(double *matrix, size_t order, double *vectors, size_t count)
                                            vectors, size) == 0;
 }
 
+bool xm_spd_solve_floats(float *matrix, size_t order, float *vectors, size_t count)
+{
+    xm_blas_prepare();
+    int size = (int)order;
+    return LAPACKE_sposv_work(LAPACK_COL_MAJOR, 'U', size, (int)count, matrix, size, vectors,
+                              size) == 0;
+}
+
 /* The inverse is made by the block sweep operator (Goodnight 1979). It costs what LAPACK's
  * factor-and-invert does, but each step is one update of the whole triangle, which threads share
  * in fixed strips. With P = L L' the pivot block and U = A[, pivots] L^-T, a step subtracts U U'

@@ -8,6 +8,7 @@
 
 /* Replaces each of the `count` rows of `vectors` by matrix^-1 times it. Destroys the matrix. */
 bool xm_spd_solve(double *matrix, size_t order, double *vectors, size_t count);
+bool xm_spd_solve_floats(float *matrix, size_t order, float *vectors, size_t count);
 
 /* Inverts in place, on all threads, and fills both triangles. */
 bool xm_spd_invert(double *matrix, size_t order);

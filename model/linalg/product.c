@@ -40,6 +40,7 @@ typedef struct {
     size_t index[MAX_BLOCK];
     const uint64_t *bits[MAX_BLOCK]; /* from the range's first word */
     const double *values[MAX_BLOCK]; /* likewise, or NULL */
+    uint64_t *by_word;               /* for the tables: the same bits, word by word */
 } line_list;
 
 XM_INLINE void add(octet *sum, const octet *term)
@@ -48,11 +49,20 @@ XM_INLINE void add(octet *sum, const octet *term)
     sum->high += term->high;
 }
 
+/* table[(bits >> 4 * group) % 16], spelt so that it takes one rotation and one mask. */
+XM_INLINE const octet *look_up(const octet *table, uint64_t bits, unsigned group)
+{
+    unsigned turn = (4 * group + 58) % 64;
+    uint64_t offset = (bits >> turn | bits << (64 - turn)) & 15 * sizeof *table;
+    return (const octet *)((const char *)table + offset);
+}
+
 /* The "four Russians" method: each group of four positions is one look-up. */
 XM_VECTORISED(sum_by_tables, (const line_list *list, const octet *panel, size_t words, octet *sums),
               (list, panel, words, sums))
 {
     _Alignas(64) octet table[16][16];
+    const uint64_t *next = list->by_word;
     for (size_t word = 0; word < words; word++) {
         for (size_t group = 0; group < 16; group++) {
             const octet *four = panel + 64 * word + 4 * group;
@@ -66,13 +76,13 @@ XM_VECTORISED(sum_by_tables, (const line_list *list, const octet *panel, size_t 
             }
         }
         for (size_t line = 0; line < list->count; line++) {
-            uint64_t bits = list->bits[line][word];
-            octet even = table[0][bits % 16];
-            octet odd = table[1][bits / 16 % 16];
+            uint64_t bits = *next++;
+            octet even = *look_up(table[0], bits, 0);
+            octet odd = *look_up(table[1], bits, 1);
 #pragma GCC unroll 8
-            for (size_t group = 2; group < 16; group += 2) {
-                add(&even, &table[group][(bits >> 4 * group) % 16]);
-                add(&odd, &table[group + 1][(bits >> 4 * (group + 1)) % 16]);
+            for (unsigned group = 2; group < 16; group += 2) {
+                add(&even, look_up(table[group], bits, group));
+                add(&odd, look_up(table[group + 1], bits, group + 1));
             }
             add(&even, &odd);
             add(&sums[line], &even);
@@ -161,6 +171,19 @@ XM_VECTORISED(count_entries, (const uint64_t *bits, size_t words, size_t *count)
     *count = sum;
 }
 
+/* Read in place, each line's word would lie on another page. */
+static uint64_t *interleave(const line_list *list, size_t words)
+{
+    uint64_t *by_word = xm_resize(NULL, words, list->count * sizeof *by_word);
+    for (size_t first = 0; first < list->count; first += 8) {
+        for (size_t word = 0; word < words; word++) {
+            for (size_t line = first; line < XM_MIN(first + 8, list->count); line++)
+                by_word[word * list->count + line] = list->bits[line][word];
+        }
+    }
+    return by_word;
+}
+
 static void multiply_block(void *context, size_t from, size_t to)
 {
     const product *job = context;
@@ -184,7 +207,9 @@ static void multiply_block(void *context, size_t from, size_t to)
         list->bits[list->count] = line->bits + job->first_word;
         list->values[list->count++] = line->values ? line->values + before : NULL;
     }
+    tabled->by_word = interleave(tabled, job->words);
     sum_by_panels(job, tabled, sum_by_tables);
+    free(tabled->by_word);
     sum_by_panels(job, thin, sum_by_entries);
     if (filled->count > 0)
         sum_by_blas(job, filled);

@@ -39,7 +39,10 @@ def test_each_vector_path_gives_the_formulas(level, monkeypatch):
         dict(rows=600, signatures=150, noise=30, kind="real"),
         dict(rows=120, signatures=300, noise=0.3),
         dict(rows=500, signatures=200, groups=2, replicates=1, noise=0.3),
-        dict(rows=400, signatures=120, groups=10, replicates=7),
+        dict(rows=400, signatures=120, groups=10, replicates=6),
+        dict(rows=400, signatures=120, groups=10, replicates=8, kind="mixed"),
+        dict(rows=300, signatures=50, groups=50, replicates=2, noise=8),
+        dict(rows=100, signatures=150, groups=10, replicates=8),
     ],
 )
 def test_validation_agrees_with_refits(shape):

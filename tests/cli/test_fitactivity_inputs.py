@@ -150,4 +150,4 @@ def test_a_fit_that_cannot_fit_in_memory_says_so_first():
     write_table("e.tsv", rows, ["change"], np.arange(20000)[:, None] % 7)
     write_rows("x.gmt", [[f"set{j}", "", *rows[j : j + 5]] for j in range(19990)])
     result = shell("ulimit -v 2000000; fitactivity e.tsv --signatures x.gmt --as-is -t 2", status=1)
-    assert "needs about 4.9 GB" in result.stderr
+    assert "needs about 6.5 GB" in result.stderr
