@@ -36,7 +36,9 @@ typedef enum {
     XM_SIM_MOTIF,
     XM_SIM_SEQUENCE,
     XM_SIM_EVOLUTION,
-    XM_SIM_GENE_SET
+    XM_SIM_GENE_SET,
+    XM_SIM_PROBE,
+    XM_SIM_SCAN
 } xm_sim_draw;
 
 static inline xm_random xm_sim_stream(const xm_sim_plan *plan, xm_sim_draw draw, size_t item)

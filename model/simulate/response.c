@@ -9,6 +9,8 @@
 static const double LEVEL_SPREAD = 1.3, LIBRARY_SPREAD = 0.2, LOCUS_SHARE = 0.7;
 /* A regulator's own gene changes by this many times its activity. */
 static const double OWN_GENE_GAIN = 4;
+/* Typical intensities, and the share of probes that never hybridise. */
+static const double ARRAY_BACKGROUND = 80, ARRAY_SIGNAL = 1000, DEAD_PROBES = 0.3;
 
 double *xm_sim_activities(const xm_sim_plan *plan)
 {
@@ -147,4 +149,15 @@ double *xm_sim_counts(const xm_sim_plan *plan, const xm_sim_layout *layout,
     free(job.mean);
     free(job.scale);
     return job.counts;
+}
+
+double xm_sim_intensity(const xm_sim_plan *plan, size_t cell, size_t sample, double count)
+{
+    xm_random probe = xm_sim_stream(plan, XM_SIM_PROBE, cell);
+    xm_random scan =
+        xm_sim_stream(plan, XM_SIM_SCAN, cell * plan->groups * plan->replicates + sample);
+    double affinity = xm_random_uniform(&probe) < DEAD_PROBES ? 0 : exp2(xm_random_normal(&probe));
+    double relative = count * (double)plan->promoters / plan->depth;
+    return ARRAY_BACKGROUND * exp2(0.15 * xm_random_normal(&scan)) +
+           ARRAY_SIGNAL * affinity * relative;
 }

@@ -17,4 +17,8 @@ double *xm_sim_counts(const xm_sim_plan *plan, const xm_sim_layout *layout,
                       const xm_sparse *targets, const double *activity,
                       const size_t *regulator_locus);
 
+/* What a cell of an array reads when its target has this count: the scanner's background, plus a
+ * signal that depends on the probe's affinity. */
+double xm_sim_intensity(const xm_sim_plan *plan, size_t cell, size_t sample, double count);
+
 #endif

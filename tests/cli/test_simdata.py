@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import fails, parse_mtx, parse_table, read_text, records, run, shell
+from harness import fails, parse_mtx, parse_table, read_text, records, rscript, run, shell
 
-EVERYTHING = "signatures,counts,expression,peaks,genesets,cage,chip,rna,genome,alignments"
+EVERYTHING = "signatures,counts,expression,peaks,genesets,cage,chip,rna,array,genome,alignments"
 
 
 def simulate(write, *options, promoters=300, folder="sim"):
@@ -64,6 +64,16 @@ def test_peaks_give_the_signatures_in_bedtools():
     expected = {f"{rows[i]['name']}\t{columns[j]['name']}" for i, j in np.argwhere(values)}
     assert set(hits.stdout.splitlines()) == expected
     shell("LC_ALL=C sort -c -s -k1,1 -k2,2n sim/peaks.bed")
+
+
+def test_peaks_give_the_signatures_and_their_fields_in_peaks2sig():
+    simulate("signatures,peaks", "--n-signatures", 40, "--locus-size", 3)
+    rows, columns, values = parse_mtx(read_text("sim/signatures.mtx"))
+    built = run("peaks2sig", "--promoters", "sim/promoters.bed", "sim/peaks.bed").stdout
+    built_rows, built_columns, built_values = parse_mtx(built)
+    order = [[c["name"] for c in built_columns].index(column["name"]) for column in columns]
+    assert built_rows == rows and (built_values[:, order] == values).all()
+    assert all(column.items() <= built_columns[j].items() for column, j in zip(columns, order))
 
 
 def test_counts_follow_the_stated_activities_and_dispersion():
@@ -149,6 +159,20 @@ def test_sequences_hold_their_sites_and_alignments_conserve_them():
     assert read_text("sim/tree.nwk") == "(((sp1:0.2,sp2:0.25):0.1,sp3:0.3):0.1,sp4:0.35);\n"
     assert np.mean(same[False]) == pytest.approx(0.25 + 0.75 * np.exp(-0.75), abs=0.01)
     assert np.mean(same[True]) > 0.85
+
+
+def test_bioconductor_reads_the_arrays():
+    simulate("counts,array", "--n-groups", 1, "--n-replicates", 1)
+    sums = rscript(
+        """cells <- affyio::read.celfile("sim/array/sim_0h_rep1.CEL")$INTENSITY$MEAN
+        chip <- makecdfenv::make.cdf.env("SimChip.cdf", cdf.path = "sim", verbose = FALSE)
+        for (set in read.delim("sim/probesets.tsv")$probeset)
+            cat(sum(cells[chip[[set]][, 1]]), sum(cells[chip[[set]][, 2]]), "\\n")"""
+    )
+    match, mismatch = np.loadtxt(sums.splitlines()).T
+    counts = parse_table(read_text("sim/counts.tsv"))[2][:, 0]
+    assert np.corrcoef(np.log(match), np.log1p(counts))[0, 1] > 0.7
+    assert mismatch.max() < 500
 
 
 def test_the_smallest_experiment():

@@ -62,7 +62,7 @@ static void name_signatures(experiment *sim)
     for (size_t i = 0; i < sim->plan.signatures; i++) {
         const xm_sim_experiment *chip = &sim->binding.experiment[i];
         const char *regulator = sim->regulators.name[chip->regulator];
-        char *study = xm_format("SIM%zu", i + 1);
+        char *study = xm_format("SIM%05zu", i + 1);
         char *biotype = xm_format("CELL%zu", chip->cell + 1);
         char *name = xm_format("%s.%s.%s", study, regulator, biotype);
         xm_names_add(&columns->names, name);

@@ -58,9 +58,15 @@ typedef struct {
 } listing;
 XM_MUST_CHECK int write_listing(const experiment *sim, listing file, xm_error *err);
 
+/* Writes `name`/SAMPLE.`extension` for each sample, and `name`/samples.tsv with their paths. */
+typedef int sample_file_writer(const experiment *sim, const void *context, size_t sample,
+                               const char *path, xm_error *err);
+XM_MUST_CHECK int write_sample_files(const experiment *sim, const char *name, const char *extension,
+                                     sample_file_writer *write, const void *context, xm_error *err);
+
 typedef int experiment_writer(const experiment *sim, xm_error *err);
 experiment_writer write_basics, write_signatures, write_counts, write_expression, write_peaks;
-experiment_writer write_annotation, write_gene_sets, write_cage, write_chip, write_rna;
+experiment_writer write_annotation, write_gene_sets, write_cage, write_chip, write_rna, write_array;
 experiment_writer write_motifs, write_genome, write_alignments;
 
 #endif

@@ -21,13 +21,14 @@ static const struct {
     {"cage", .write = write_cage},
     {"chip", .write = write_chip},
     {"rna", write_rna, .companion = "annotation"},
+    {"array", .write = write_array},
     {"motifs", .write = write_motifs},
     {"genome", write_genome, .companion = "motifs"},
     {"alignments", write_alignments, .companion = "motifs"},
 };
-#define OUTPUT_NAMES                                                                         \
-    "signatures, counts, expression, peaks, annotation, genesets, cage, chip, rna, motifs, " \
-    "genome, alignments"
+#define OUTPUT_NAMES                                                                        \
+    "signatures, counts, expression, peaks, annotation, genesets, cage, chip, rna, array, " \
+    "motifs, genome, alignments"
 
 typedef struct {
     int64_t seed, promoters, signatures, regulators, active, motifs, species, groups, replicates;

@@ -132,9 +132,10 @@ static bool write_header(const experiment *sim, BGZF *out)
     return written;
 }
 
-static int write_bam(const experiment *sim, xm_sim_assay assay, size_t sample, const char *path,
+static int write_bam(const experiment *sim, const void *context, size_t sample, const char *path,
                      xm_error *err)
 {
+    xm_sim_assay assay = *(const xm_sim_assay *)context;
     int fd = xm_staging_open(path, err);
     if (fd < 0)
         return -1;
@@ -153,28 +154,9 @@ static int write_bam(const experiment *sim, xm_sim_assay assay, size_t sample, c
     return written ? 0 : xm_fail(err, "%s: cannot write; is the disk full?", path);
 }
 
-static void print_sample_with_path(const void *context, size_t sample, xm_buffer *text)
-{
-    const experiment *sim = context;
-    print_sample_fields(sim, sample, text);
-    xm_buffer_printf(text, "\t%s.bam\n", sim->counts.columns.name[sample]);
-}
-
 static int write_assay(const experiment *sim, xm_sim_assay assay, xm_error *err)
 {
-    char *folder = experiment_path(sim, ASSAYS[assay], false);
-    char *sheet = xm_format("%s/samples.tsv", ASSAYS[assay]);
-    listing file = {sheet, .header = SAMPLE_FIELDS "\tpath\n", .count = sim->counts.columns.count,
-                    .print = print_sample_with_path};
-    int status = make_folder(folder, err) < 0 ? -1 : write_listing(sim, file, err);
-    for (size_t sample = 0; status == 0 && sample < file.count; sample++) {
-        char *path = xm_format("%s/%s.bam", folder, sim->counts.columns.name[sample]);
-        status = write_bam(sim, assay, sample, path, err);
-        free(path);
-    }
-    free(sheet);
-    free(folder);
-    return status;
+    return write_sample_files(sim, ASSAYS[assay], "bam", write_bam, &assay, err);
 }
 
 int write_cage(const experiment *sim, xm_error *err)
