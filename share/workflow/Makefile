@@ -1,0 +1,150 @@
+# From a sample sheet to the activity report. docs/workflows.md explains the settings.
+#
+#     make -f THIS_FILE counts=counts.tsv signatures=remap.mtx.gz baseline=control
+#
+# Settings come from the command line or from xmara.mk in the working folder, never from the
+# environment.
+
+inputs := counts expression assay map cdf promoters annotation signatures peaks motifs genome
+choices := group baseline genesets obo gaf title assembly threads
+tools := mkpromoters peaks2sig motif2sig bam2promsig cel2expr mapids cage2cpm fitactivity rankz \
+	sigtargets enrichtargets actreport
+$(foreach setting,$(inputs) $(choices) $(tools),$(eval $(setting) =))
+samples = samples.tsv
+out = results
+-include xmara.mk
+
+.SUFFIXES:
+.SECONDEXPANSION:
+.PHONY: all
+all: $(out)/report.html $(out)/ranking.tsv
+
+quote = '$(subst ','\'',$(1))'
+# --SETTING='VALUE' for each of the settings $(1) that is given.
+options = $(foreach setting,$(1),$(if $($(setting)),--$(setting)=$(call quote,$($(setting)))))
+
+unknown := $(filter-out $(inputs) $(choices) $(tools) samples out,$(foreach name,$(.VARIABLES), \
+	$(if $(findstring command line,$(origin $(name))),$(name))))
+ifneq ($(unknown),)
+$(error unknown setting: $(unknown))
+endif
+ifneq ($(words $(if $(counts),1) $(if $(expression),1) $(assay)),1)
+$(error give one of the settings counts, expression and assay)
+endif
+ifneq ($(filter-out counts cage chip rna array,$(assay)),)
+$(error assay takes counts, cage, chip, rna or array, not '$(assay)')
+endif
+ifeq ($(signatures)$(peaks)$(and $(motifs),$(genome)),)
+$(error give signatures, or peaks, or motifs and genome)
+endif
+from_reads := $(filter cage chip rna,$(assay))
+ifeq ($(promoters)$(annotation),)
+ifneq ($(from_reads)$(peaks)$(and $(motifs),$(genome)),)
+$(error reads, peaks and motifs need promoters, or an annotation to build them from)
+endif
+endif
+ifneq ($(shell echo $(call quote,$(out)) | LC_ALL=C grep -x '[[:alnum:]_./][[:alnum:]_./-]*'),$(or $(out),?))
+$(error out='$(out)': Make cannot work in this folder; use letters, digits and . _ - / only)
+endif
+
+state := $(out)/.state
+listing := $(state)/samples.tsv
+keys := $(shell mkdir -p $(state) $(if $(from_reads),$(out)/samples) && \
+	listsamples -q $(call quote,$(samples)) $(call options,group baseline) \
+	$(if $(assay),--paths=path) -o $(listing) && tail -n +2 $(listing) | cut -f1)
+ifeq ($(keys),)
+$(error cannot use the sample sheet '$(samples)')
+endif
+sample_field = $(call quote,$(shell awk -F'\t' 'NR > 1 && $$1 == "$(basename $(@F))" {print $$$(1)}' $(listing)))
+
+made_promoters := $(if $(promoters),,$(if $(annotation),$(out)/promoters.bed))
+made_signatures := $(if $(peaks),$(out)/peaks.mtx.gz) \
+	$(if $(and $(motifs),$(genome)),$(out)/motifs.mtx.gz)
+made_sites := $(if $(and $(motifs),$(genome)),$(out)/sites.bed.gz)
+made_enrichment := $(if $(genesets)$(obo)$(gaf),$(out)/enrichment.tsv)
+columns := $(if $(from_reads),$(keys:%=$(out)/samples/%.tsv))
+array := $(if $(filter array,$(assay)),$(out)/array.tsv)
+are_counts := $(counts)$(filter counts cage,$(assay))
+table := $(out)/$(if $(are_counts),counts,expression).tsv
+steps := $(sort $(made_promoters) $(made_signatures) $(columns) $(array) $(table) \
+	$(made_enrichment) $(addprefix $(out)/,expression.tsv fit.tsv ranking.tsv regulators.tsv \
+	targets.tsv report.html))
+side_outputs := $(if $(made_promoters),$(out)/transcripts.tsv) $(out)/network.tsv $(made_sites)
+
+overwritten := $(shell for file in $(foreach name,samples $(inputs),$(call quote,$($(name)))); do \
+	for made in $(filter-out $(columns),$(steps)) $(side_outputs); do \
+	[ ! "$$file" -ef $$made ] || echo $$made; done; done)
+ifneq ($(overwritten),)
+$(error $(overwritten) is an input and would be overwritten; choose another folder for out)
+endif
+
+promoters_option = $(or $(call options,promoters),$(made_promoters:%=--promoters=%))
+signatures_options = $(call options,signatures) $(made_signatures:%=--signatures=%)
+sheet_options = $(call options,samples group)
+
+# Make cannot hold every file name, and does not notice a changed option. So each step depends on a
+# note of its command and of the size and time of the user's files in it, rewritten when it differs.
+note = $(shell now=$$($(2)); [ "$$now" = "$$(cat $(1) 2>/dev/null)" ] || printf '%s\n' "$$now" >$(1); \
+	echo $(1))
+describe_command = for word in $(command); do printf '%s\n' "$$word"; file=$${word$(hash)--*=}; \
+	case $$file in $(subst $() ,|,$(strip $(filter-out $(columns),$(steps)) $(side_outputs) \
+	$(out)/samples/*.tsv))) ;; *) [ ! -f "$$file" ] || stat -Lc '%s %y' -- "$$file" ;; esac; done
+hash := \#
+sample_files := $(if $(filter counts array,$(assay)),$(call note,$(state)/sample-files, \
+	tail -n +2 $(listing) | cut -f4 | xargs -d'\n' -I{} find -L {} -type f -printf '%p %s %T@\n'))
+
+$(out)/promoters.bed: command = mkpromoters $(call options,annotation) \
+	--transcripts=$(out)/transcripts.tsv $(mkpromoters)
+
+$(out)/peaks.mtx.gz: $(made_promoters)
+$(out)/peaks.mtx.gz: command = peaks2sig $(promoters_option) \
+	$(call quote,$(peaks))$(shell [ -d $(call quote,$(peaks)) ] && echo '/*') $(peaks2sig)
+
+$(out)/motifs.mtx.gz: $(made_promoters)
+$(out)/motifs.mtx.gz: command = motif2sig $(promoters_option) $(call options,motifs genome) \
+	--sites=$(made_sites) $(motif2sig)
+
+$(columns): $(made_promoters)
+$(columns): command = bam2promsig --assay=$(assay) $(promoters_option) \
+	$(if $(filter rna,$(assay)),$(call options,annotation) \
+	$(if $(made_promoters),--transcripts=$(out)/transcripts.tsv)) \
+	--name=$(call sample_field,2) $(call sample_field,4) $(bam2promsig)
+
+$(out)/array.tsv: $(sample_files)
+$(out)/array.tsv: command = cel2expr $(call options,samples cdf) $(cel2expr)
+
+$(table): $(columns) $(array) $(sample_files)
+$(table): command = mapids $(call options,samples) $(or $(call options,map),--keep-ids) \
+	$(if $(assay),$(or $(columns),$(array),--paths=path),$(call quote,$(counts)$(expression))) \
+	$(mapids)
+
+ifneq ($(are_counts),)
+$(out)/expression.tsv: $(table)
+$(out)/expression.tsv: command = cage2cpm $(table) $(sheet_options) $(cage2cpm)
+endif
+
+$(out)/fit.tsv: $(out)/expression.tsv $(made_signatures)
+$(out)/fit.tsv: command = fitactivity $(out)/expression.tsv $(signatures_options) \
+	$(sheet_options) $(call options,baseline) $(fitactivity)
+
+$(out)/ranking.tsv $(out)/regulators.tsv: $(out)/fit.tsv
+$(out)/ranking.tsv: command = rankz $(out)/fit.tsv $(rankz)
+$(out)/regulators.tsv: command = rankz $(out)/fit.tsv --by=regulator $(rankz)
+
+results = --fit=$(out)/fit.tsv --ranking=$(out)/regulators.tsv --expression=$(out)/expression.tsv \
+	$(signatures_options) --network=$(out)/network.tsv
+
+$(out)/targets.tsv: $(out)/regulators.tsv
+$(out)/targets.tsv: command = sigtargets $(results) $(sheet_options) --top=100 $(sigtargets)
+
+$(out)/enrichment.tsv: $(out)/targets.tsv
+$(out)/enrichment.tsv: command = enrichtargets $(out)/targets.tsv \
+	$(if $(genesets),--gmt=$(call quote,$(genesets))) $(call options,obo gaf) $(enrichtargets)
+
+$(out)/report.html: $(out)/targets.tsv $(made_enrichment) $(made_promoters)
+$(out)/report.html: command = actreport $(results) --targets=$(out)/targets.tsv \
+	$(made_enrichment:%=--enrichment=%) $(made_sites:%=--sites=%) $(promoters_option) \
+	$(call options,motifs title assembly) $(actreport)
+
+$(steps): $(out)/%: $$(call note,$(state)/$$(subst /,-,$$*).command,$$(describe_command))
+	$(command) $(call options,threads) -o $@

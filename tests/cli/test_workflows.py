@@ -1,0 +1,238 @@
+"""The Makefile and the Snakefile take the same settings and must give the same results."""
+
+import json
+import shutil
+import subprocess
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, SANITIZED, read_text, records, run, shell, write_rows
+
+WORKFLOWS = ROOT / "share/workflow"
+AWKWARD = """it's "odd", 50% #1: $HOME `x` (a;b)*\\é"""
+FROM_COUNTS = {"counts": "sim/counts.tsv", "samples": "sim/samples.tsv"}
+MATRIX = {"signatures": "sim/signatures.mtx"}
+
+
+@pytest.fixture(autouse=True)
+def impatient_snakemake(monkeypatch):
+    """It then looks for finished cluster jobs every second, not every ten."""
+    monkeypatch.setenv("CI", "true")
+
+
+def make(settings, *options, status=0):
+    words = [f"{name}={value.replace('$', '$$')}" for name, value in settings.items()]
+    words += ["-j2", "-f", WORKFLOWS / "Makefile", *options]
+    return run("make", *words, status=status, env={"MAKEFLAGS": "", "group": "not a setting"})
+
+
+def snakemake_command(settings, *options):
+    if not shutil.which("snakemake"):
+        pytest.skip("snakemake is absent")
+    Path("xmara.yaml").write_text(json.dumps(settings))
+    return ["snakemake", "-s", WORKFLOWS / "Snakefile", "--configfile=xmara.yaml", "-c2", *options]
+
+
+def snakemake(settings, *options, status=0):
+    return run(*snakemake_command(settings, *options), status=status)
+
+
+both = pytest.mark.parametrize("workflow", [make, snakemake])
+
+
+def simulate(write):
+    size = "--n-promoters 1500 --n-signatures 12 --n-regulators 8 --n-active 2 --depth 40000"
+    design = "--n-groups 2 --n-replicates 2 --effect 1.5"
+    shell(f"simdata -o sim --write {write} {size} {design}")
+
+
+def assert_finds_the_planted(out="results"):
+    planted = {row["regulator"] for row in records(read_text("sim/truth.tsv"))}
+    assert {row["regulator"] for row in records(read_text(f"{out}/regulators.tsv"))[:2]} == planted
+    assert all(name in read_text(f"{out}/report.html") for name in planted)
+
+
+def remade(workflow, settings):
+    """Runs the workflow again, and returns the results that it wrote."""
+    files = lambda: [p for p in Path("results").rglob("[!.]*.*") if ".state" not in p.parts]
+    before = {path: path.stat().st_mtime_ns for path in files()}
+    time.sleep(0.02)
+    workflow(settings)
+    return {path.name for path in files() if before.get(path) != path.stat().st_mtime_ns}
+
+
+def split_peaks(folder):
+    """Three files, each with a third of the experiments."""
+    peaks = defaultdict(list)
+    for line in read_text("sim/peaks.bed").splitlines():
+        fields = line.split("\t")
+        peaks[fields[3]].append(fields)
+    Path(folder).mkdir()
+    for part in range(3):
+        rows = [row for name in sorted(peaks)[part::3] for row in peaks[name]]
+        write_rows(f"{folder}/part {part}'s.bed", rows)
+
+
+def awkward_reads():
+    """Settings for CAGE reads and a folder of peaks, with blanks and quotes in every name."""
+    simulate("counts,cage,peaks,genesets")
+    folder = Path(AWKWARD)
+    folder.mkdir()
+    split_peaks(folder / "peak files")
+    shutil.copy("sim/promoters.bed", folder)
+    sheet = [["sample", "group", "path"]]
+    for row in records(read_text("sim/cage/samples.tsv")):
+        name = f"{row['sample']} {AWKWARD}"
+        Path("sim/cage", row["path"]).rename(folder / f"{name}.bam")
+        sheet.append([name, f"{row['group']} o'clock", f"{name}.bam"])
+    return {
+        "samples": str(write_rows(folder / "my samples.tsv", sheet)),
+        "assay": "cage",
+        "promoters": f"{folder}/promoters.bed",
+        "peaks": f"{folder}/peak files",
+        "genesets": "sim/genesets.gmt",
+        "baseline": "0h o'clock",
+        "title": AWKWARD + " {threads}",
+    }
+
+
+def assert_counts_are_the_simulated():
+    header, *rows = read_text("results/counts.tsv").splitlines()
+    assert rows == read_text("sim/counts.tsv").splitlines()[1:]
+    assert all(name.endswith(AWKWARD) for name in header.split("\t")[1:])
+
+
+@both
+def test_counts_give_what_the_pipe_gives_and_only_changes_rerun(workflow):
+    simulate("counts,signatures")
+    settings = {**FROM_COUNTS, **MATRIX, "baseline": "0h"}
+    workflow(settings)
+    piped = shell(
+        "cage2cpm sim/counts.tsv --samples sim/samples.tsv | fitactivity --baseline 0h "
+        "--signatures sim/signatures.mtx --samples sim/samples.tsv | rankz"
+    )
+    assert read_text("results/ranking.tsv") == piped.stdout
+    assert_finds_the_planted()
+
+    assert remade(workflow, settings) == set()
+    settings["title"] = "Another title"
+    assert remade(workflow, settings) == {"report.html"}
+    settings["rankz"] = "--contrast 'back=0h - 12h'"
+    from_ranking = {"ranking.tsv", "regulators.tsv", "targets.tsv", "network.tsv", "report.html"}
+    assert remade(workflow, settings) == from_ranking
+    assert "z.back" in read_text("results/ranking.tsv")
+    shell("sigtool select sim/signatures.mtx --min-coverage 0.05 -o sim/signatures.mtx")
+    assert remade(workflow, settings) == from_ranking | {"fit.tsv"}
+
+
+@both
+def test_reads_and_peaks_with_awkward_names(workflow):
+    settings = awkward_reads()
+    workflow(settings)
+    assert_counts_are_the_simulated()
+    assert_finds_the_planted()
+    assert "_RESPONSE" in read_text("results/enrichment.tsv")
+
+    changed = next(Path(AWKWARD).glob("sim_0h_rep2*"))
+    shutil.copy(next(Path(AWKWARD).glob("sim_0h_rep1*")), changed)
+    again = remade(workflow, settings)
+    assert [name[:11] for name in again if name.startswith("sim_")] == ["sim_0h_rep2"]
+    assert "report.html" in again and "peaks.mtx.gz" not in again
+
+
+@both
+def test_rna_reads_with_an_annotation_and_motifs(workflow):
+    simulate("rna,genome")
+    sources = {"annotation": "sim/genes.gtf", "motifs": "sim/motifs.jaspar"}
+    workflow({"samples": "sim/rna/samples.tsv", "assay": "rna", "genome": "sim/genome.fa", **sources})
+    assert_finds_the_planted()
+
+
+@both
+def test_a_count_file_per_sample_with_a_dictionary(workflow):
+    simulate("counts,signatures")
+    rows = records(read_text("sim/counts.tsv"))
+    write_rows("map.tsv", [["id", "promoter"], *([f"id{r['promoter']}", r["promoter"]] for r in rows)])
+    sheet = [["sample", "group", "path"]]
+    for sample in records(read_text("sim/samples.tsv")):
+        name = sample["sample"]
+        counts = ([f"id{row['promoter']}", row[name]] for row in rows)
+        sheet.append([name, sample["group"], write_rows(f"{name} counts.txt", counts)])
+    write_rows("samples.tsv", sheet)
+    settings = {"assay": "counts", "map": "map.tsv", **MATRIX}
+    workflow(settings)
+    assert_finds_the_planted()
+    shutil.copy(sheet[1][2], sheet[2][2])
+    assert "counts.tsv" in remade(workflow, settings)
+
+
+@both
+def test_arrays(workflow):
+    simulate("array,signatures")
+    chip = {"cdf": "sim/SimChip.cdf", "map": "sim/probesets.tsv"}
+    workflow({"samples": "sim/array/samples.tsv", "assay": "array", **chip, **MATRIX})
+    assert_finds_the_planted()
+
+
+@pytest.mark.parametrize("assay", ["ctss", "chip", "expression"])
+def test_other_kinds_of_input(assay):
+    simulate("signatures,expression,cage,chip")
+    settings = {"promoters": "sim/promoters.bed", **MATRIX}
+    if assay == "ctss":
+        shell('for bam in sim/cage/*.bam; do bam2promsig --assay cage --to-ctss cager "$bam" > "$bam.ctss"; done')
+        shell("sed -i 's/[.]bam/&.ctss/' sim/cage/samples.tsv")
+        settings |= {"samples": "sim/cage/samples.tsv", "assay": "cage"}
+    elif assay == "chip":
+        settings |= {"samples": "sim/chip/samples.tsv", "assay": "chip"}
+    else:
+        settings |= {"samples": "sim/samples.tsv", "expression": "sim/expression.tsv"}
+    make(settings)
+    assert_finds_the_planted()
+
+
+@both
+@pytest.mark.parametrize(
+    "change, named",
+    [
+        ({"baseline": "control"}, "no group 'control'"),
+        ({"basline": "0h"}, "unknown setting: basline"),
+        ({"signatures": ""}, "give signatures"),
+        ({"counts": "", "assay": "counts"}, "no file in a column 'path'"),
+        ({"out": "./sim"}, "would be overwritten"),
+        ({"out": "my {results}"}, "my {results}"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_runs(workflow, change, named):
+    simulate("counts,signatures")
+    status = 2 if workflow is make else 1
+    refusal = workflow({**FROM_COUNTS, **MATRIX, **change}, status=status)
+    assert named in refusal.stderr + refusal.stdout
+    assert not list(Path().rglob("expression.tsv"))
+
+
+def test_snakemake_submits_a_job_per_sample_and_peak_file():
+    settings = awkward_reads()
+    submit = Path("submit").resolve()
+    submit.write_text('#!/bin/sh\necho "$1 $2 $3" >> submitted\nsh "$4" >&2\n')
+    submit.chmod(0o755)
+    snakemake(settings, "--jobs=20", f"--cluster={submit} {{rule}} {{threads}} {{resources.mem_mb}}")
+    jobs = [line.split() for line in read_text("submitted").splitlines()]
+    assert jobs.count(["sample", "4", "2000"]) == 4 and jobs.count(["peak_file", "1", "2000"]) == 3
+    assert_counts_are_the_simulated()
+    assert_finds_the_planted()
+
+
+@pytest.mark.skipif(SANITIZED, reason="the run without sanitizers covers it")
+def test_snakemake_on_a_real_slurm():
+    sbatch = "--cluster=sbatch --cpus-per-task={threads} --mem={resources.mem_mb}"
+    command = snakemake_command(awkward_reads(), "--jobs=20", sbatch)
+    result = subprocess.run([ROOT / "tests/cli/with-slurm", "slurm", *command], capture_output=True)
+    if result.returncode == 77:
+        pytest.skip("Slurm cannot start here")
+    assert result.returncode == 0, result.stderr.decode()
+    assert read_text("slurm/jobs.log").count("JobState=COMPLETED") >= 15
+    assert_counts_are_the_simulated()
+    assert_finds_the_planted()
