@@ -12,7 +12,7 @@ _xmara() {
     fi
 
     subcommands=$("$1" --help 2>/dev/null |
-        sed -nE '/^(Commands|Subcommands):/,/^$/s/^  ([a-z-]+) .*/\1/p')
+        sed -nE '/^Commands.*:$/,/^$/s/^  ([a-z-]+) .*/\1/p')
     if [[ $subcommands ]] && ((COMP_CWORD > 1)); then
         command+=("${COMP_WORDS[1]}")
     fi

@@ -1,0 +1,101 @@
+"""Every way to get xmara must run the main job away from the checkout."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import BIN, ROOT, SANITIZED, read_text, records, run, shell
+
+TOOLS = sorted(path.stem for path in (ROOT / "tools").iterdir())
+# An outer make's variables must not reach these, and a build from scratch should be quick.
+FRESH = {"MAKEFLAGS": "", "CFLAGS": "-O0", "XMARA_BIN": ""}
+
+pytestmark = pytest.mark.skipif(
+    SANITIZED or BIN != ROOT / "build/bin", reason="installs only the default build"
+)
+
+
+def make(*words, folder=ROOT):
+    run("make", "-s", f"-j{os.cpu_count()}", "-C", folder, *words, env=FRESH)
+
+
+def assert_main_job_runs(prefix):
+    """Through the installed workflow, which needs the installed report assets."""
+    prefix = Path(prefix).resolve()
+    alone = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "MAKEFLAGS": ""}
+    shell("simdata -o job --n-promoters 3000 --n-signatures 60", env=alone)
+    settings = ("counts=counts.tsv", "signatures=signatures.mtx", "baseline=0h")
+    run("make", "-C", "job", "-f", prefix / "share/xmara/workflow/Makefile", *settings, env=alone)
+    found = records(read_text("job/results/regulators.tsv"))[:5]
+    planted = records(read_text("job/truth.tsv"))
+    assert {row["regulator"] for row in found} == {row["regulator"] for row in planted}
+    assert planted[0]["regulator"] in read_text("job/results/report.html")
+
+
+def complete(prefix, *words):
+    script = """source "$0/share/bash-completion/completions/$1"
+        complete -p "$1" >/dev/null
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _xmara "$1"
+        echo "${COMPREPLY[@]}" """
+    return run("bash", "-ec", script, prefix, *words).stdout.split()
+
+
+def check_manuals(folder):
+    for tool in TOOLS:
+        page = run("mandoc", "-Tascii", "-Owidth=900", "-Werror", folder / f"man1/{tool}.1").stdout
+        page = re.sub(".\b", "", page)
+        assert re.search(rf"NAME\s+{tool} - \w", page)
+        for option in re.findall(r"^ +(?:-., )?(--[\w-]+)", run(tool, "--help").stdout, re.M):
+            assert option in page, tool
+        assert tool in read_text(folder / "man7/xmara.7")
+    assert "SIGTOOL SELECT" in read_text(folder / "man1/sigtool.1")
+    assert "Matrix Market" in run("mandoc", "-Werror", folder / "man5/xmara-formats.5").stdout
+
+
+# One test, because parallel ones would build the same manual pages at once.
+def test_install_and_the_debian_package(tmp_path):
+    make("install", f"DESTDIR={tmp_path}/the stage's", "PREFIX=/opt/xmara")
+    prefix = Path("the stage's/opt/xmara").rename("moved away").resolve()
+    assert sorted(os.listdir(prefix / "bin")) == TOOLS
+    assert_main_job_runs(prefix)
+    check_manuals(prefix / "share/man")
+
+    assert complete(prefix, "rankz", "--bas") == ["--baseline"]
+    assert complete(prefix, "rankz", "--by", "") == ["signature", "regulator"]
+    assert complete(prefix, "rankz", "--pool", "=", "w") == ["weighted"]
+    assert complete(prefix, "rankz", "--samples", "") == []
+    assert complete(prefix, "sigtool", "uni") == ["union"]
+    assert complete(prefix, "sigtool", "select", "--wh") == ["--where"]
+
+    (prefix / "bin/other").touch()
+    make("uninstall", f"PREFIX={prefix}")
+    assert [path.name for path in prefix.rglob("*") if not path.is_dir()] == ["other"]
+
+    if not shutil.which("dpkg-shlibdeps"):
+        pytest.skip("dpkg-dev is absent")
+    package = run(ROOT / "scripts/build-deb", ".", env=FRESH).stdout.strip()
+    assert "libhts" in run("dpkg-deb", "--field", package, "Depends").stdout
+    run("dpkg", "--dry-run", "--log=/dev/null", "--force-not-root", "--install", package)
+    run("dpkg-deb", "--extract", package, "unpacked")
+    shutil.rmtree("job")
+    assert_main_job_runs("unpacked/usr")
+
+
+def test_a_clone_and_its_release_archive(tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    run("git", "clone", "-q", f"file://{ROOT}", "clone")
+    assert "5 of the 5 planted" in run("clone/scripts/demo", env=FRESH).stdout
+
+    make("dist", folder="clone")
+    (archive,) = Path("clone/build").glob("xmara-*.tar.gz")
+    run("tar", "xf", archive)
+    shutil.rmtree("clone")
+    source = archive.name.removesuffix(".tar.gz")
+    make("install", "PREFIX=../prefix", folder=source)
+    shutil.rmtree(source)
+    assert_main_job_runs("prefix")
