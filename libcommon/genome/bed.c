@@ -103,12 +103,20 @@ bool xm_bed_is_void(const xm_fields *fields)
            starts_with_word(first, "browser");
 }
 
+static bool is_stranded(const char *text)
+{
+    return strcmp(text, "+") == 0 || strcmp(text, "-") == 0;
+}
+
 bool xm_bed_is_heading(const xm_fields *fields)
 {
     double value;
-    return !xm_number_parse(xm_field(fields, 1), &value) &&
-           !xm_number_parse(xm_field(fields, 2), &value) &&
-           !strpbrk(xm_field(fields, 2), "0123456789");
+    const char *second = xm_field(fields, 1);
+    const char *third = xm_field(fields, 2);
+    /* A row that has lost its positions, or CAGEr's with a strand in column 3, is damaged data. */
+    bool unknown = *second && xm_is_missing(second);
+    return !xm_number_parse(second, &value) && !strpbrk(third, "0123456789") && !unknown &&
+           !is_stranded(third);
 }
 
 const xm_preview_row *xm_bed_first_record(const xm_preview *preview)
@@ -163,11 +171,6 @@ int xm_bed_span(const xm_fields *fields, const char *file, size_t line, xm_inter
     if (interval->end < interval->start)
         return xm_fail_at(err, file, line, "the end lies before the start; swap them");
     return 0;
-}
-
-static bool is_stranded(const char *text)
-{
-    return strcmp(text, "+") == 0 || strcmp(text, "-") == 0;
 }
 
 int xm_bed_strand(const xm_fields *fields, const char *file, size_t line, xm_interval *interval,

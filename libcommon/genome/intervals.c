@@ -3,7 +3,7 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/base/sort.h"
 
-enum { BINS_PER_INTERVAL = 4 };
+enum { BINS_PER_INTERVAL = 2, REACHES_PER_INTERVAL = 16 };
 
 static bool are_sorted(const xm_interval *intervals, size_t count)
 {
@@ -39,21 +39,56 @@ size_t *xm_intervals_order(const xm_interval *intervals, size_t count)
     return order;
 }
 
-static void make_bins(xm_chromosome_index *on)
+static size_t bin_of(const xm_chromosome_index *on, int64_t position)
+{
+    return position > 0 ? (size_t)position >> on->bin_bits : 0;
+}
+
+/* The bins after its own that an interval reaches into. */
+static size_t bins_reached(const xm_chromosome_index *on, const xm_indexed_interval *interval)
+{
+    return bin_of(on, XM_MAX(interval->start, interval->end - 1)) - bin_of(on, interval->start);
+}
+
+/* Widens the bins until both lists stay in proportion to the intervals. Returns the reaches. */
+static size_t choose_bins(xm_chromosome_index *on)
 {
     int64_t last_end = 0;
     for (size_t i = 0; i < on->count; i++)
         last_end = XM_MAX(last_end, on->interval[i].end);
-    while ((size_t)last_end >> on->bin_bits > BINS_PER_INTERVAL * on->count)
+    while (bin_of(on, last_end) > BINS_PER_INTERVAL * on->count)
         on->bin_bits++;
-    on->bins = ((size_t)last_end >> on->bin_bits) + 1;
-    on->first = xm_alloc(on->bins, sizeof *on->first);
-    uint32_t first = 0;
-    for (size_t bin = 0; bin < on->bins; bin++) {
-        while (first < on->count && on->interval[first].end <= (int64_t)(bin << on->bin_bits))
-            first++;
-        on->first[bin] = first;
+    for (;; on->bin_bits++) {
+        size_t reaches = 0;
+        for (size_t i = 0; i < on->count; i++)
+            reaches += bins_reached(on, &on->interval[i]);
+        on->bins = bin_of(on, last_end) + 1;
+        if (reaches <= XM_MIN(REACHES_PER_INTERVAL * on->count, UINT32_MAX))
+            return reaches;
     }
+}
+
+static void make_bins(xm_chromosome_index *on)
+{
+    on->reaching = xm_alloc(choose_bins(on), sizeof *on->reaching);
+    on->bin = xm_alloc(on->bins + 1, sizeof *on->bin);
+    uint32_t own = 0;
+    uint32_t listed = 0;
+    for (size_t bin = 1; bin < on->bins; bin++) {
+        /* Only what reached the bin before, or started there, can reach this one. */
+        int64_t start = (int64_t)(bin << on->bin_bits);
+        uint32_t earlier = listed;
+        for (uint32_t i = on->bin[bin - 1].earlier; i < earlier; i++) {
+            if (on->interval[on->reaching[i]].end > start)
+                on->reaching[listed++] = on->reaching[i];
+        }
+        for (; own < on->count && on->interval[own].start < start; own++) {
+            if (on->interval[own].end > start)
+                on->reaching[listed++] = own;
+        }
+        on->bin[bin] = (xm_interval_bin){own, earlier};
+    }
+    on->bin[on->bins].earlier = listed;
 }
 
 xm_interval_index xm_interval_index_make(const xm_interval *intervals, size_t count)
@@ -79,8 +114,10 @@ xm_interval_index xm_interval_index_make(const xm_interval *intervals, size_t co
 
 void xm_interval_index_free(xm_interval_index *index)
 {
-    for (size_t chromosome = 0; chromosome < index->chromosomes; chromosome++)
-        free(index->chromosome[chromosome].first);
+    for (size_t chromosome = 0; chromosome < index->chromosomes; chromosome++) {
+        free(index->chromosome[chromosome].bin);
+        free(index->chromosome[chromosome].reaching);
+    }
     free(index->chromosome);
     free(index->storage);
     *index = (xm_interval_index){0};

@@ -26,10 +26,17 @@ typedef struct {
     size_t id; /* its place in the array that was indexed */
 } xm_indexed_interval;
 
+/* Where a stretch of the chromosome starts in the lists below. */
+typedef struct {
+    uint32_t own;     /* the first interval that starts in the bin or after it */
+    uint32_t earlier; /* the first of its entries in `reaching` */
+} xm_interval_bin;
+
 typedef struct {
     const xm_indexed_interval *interval; /* by rising start */
     size_t count;
-    uint32_t *first; /* per bin, the first interval that ends after the bin's start */
+    xm_interval_bin *bin; /* `bins` and one more */
+    uint32_t *reaching;   /* bin by bin, the intervals that start before it and reach into it */
     size_t bins;
     int bin_bits;
 } xm_chromosome_index;
@@ -45,7 +52,8 @@ xm_interval_index xm_interval_index_make(const xm_interval *intervals, size_t co
 void xm_interval_index_free(xm_interval_index *index);
 
 typedef struct {
-    const xm_indexed_interval *at, *stop;
+    const xm_indexed_interval *interval, *at, *stop;
+    const uint32_t *earlier, *earlier_stop;
     int64_t start, end;
 } xm_overlaps;
 
@@ -60,13 +68,25 @@ static inline xm_overlaps xm_overlaps_find(const xm_interval_index *index, size_
     size_t bin = start > 0 ? (size_t)start >> on->bin_bits : 0;
     if (bin >= on->bins)
         return (xm_overlaps){0};
-    return (xm_overlaps){on->interval + (start < 0 ? 0 : on->first[bin]), on->interval + on->count,
-                         start, end};
+    return (xm_overlaps){on->interval,
+                         on->interval + on->bin[bin].own,
+                         on->interval + on->count,
+                         on->reaching + on->bin[bin].earlier,
+                         on->reaching + on->bin[bin + 1].earlier,
+                         start,
+                         end};
 }
 
 /* Gives the next overlapping interval's id, by rising start. */
 static inline bool xm_overlaps_next(xm_overlaps *search, size_t *id)
 {
+    while (search->earlier != search->earlier_stop) {
+        const xm_indexed_interval *candidate = &search->interval[*search->earlier++];
+        if (candidate->end > search->start && candidate->start < search->end) {
+            *id = candidate->id;
+            return true;
+        }
+    }
     while (search->at != search->stop && search->at->start < search->end) {
         const xm_indexed_interval *candidate = search->at++;
         if (candidate->end > search->start) {

@@ -211,10 +211,8 @@ int xm_peaks_open(xm_peak_file *file, const char *path, const xm_peak_request *r
     const xm_preview_row *first = first_peak(&in->preview);
     if (!first)
         return 0;
-    for (char *line; xm_text_line_number(in->text) + 1 < in->preview_offset + first->line;) {
-        if (xm_text_line(in->text, &line, err) < 0)
-            return -1;
-    }
+    if (xm_records_skip_to(in, first, err) < 0)
+        return -1;
     const xm_fields *row = &first->fields;
     size_t filled_width = row->count;
     while (*row->field[filled_width - 1] == '\0')

@@ -2,6 +2,7 @@
 
 #include "libcommon/base/number.h"
 #include "libcommon/io/output.h"
+#include "libcommon/table/fields.h"
 
 enum { CELLS_PER_BATCH = 64 << 10, ENTRIES_PER_BATCH = 4 << 10 };
 
@@ -16,7 +17,7 @@ static void print_dense_row(const void *context, size_t row, xm_buffer *text)
 {
     const dense_printer *printer = context;
     const xm_sparse *values = &printer->row[row];
-    xm_buffer_string(text, printer->names->name[row]);
+    xm_field_print(text, printer->names->name[row]);
     if (values->values) {
         size_t done = 0;
         XM_FOR_ENTRIES (entry, values) {
@@ -46,7 +47,8 @@ int xm_dense_write(const char *path, const xm_sigmatrix *matrix, const char *key
     xm_buffer *header = xm_output_buffer(out);
     xm_buffer_string(header, key);
     for (size_t column = 0; column < width; column++) {
-        xm_buffer_printf(header, "\t%s", matrix->columns.names.name[column]);
+        xm_buffer_char(header, '\t');
+        xm_field_print(header, matrix->columns.names.name[column]);
         xm_buffer_string(&printer.zeros, "\t0");
     }
     xm_buffer_char(header, '\n');
@@ -62,11 +64,12 @@ static void print_set(const void *context, size_t column, xm_buffer *text)
     const xm_labels *columns = &matrix->columns;
     const char *description =
         xm_labels_get(columns, column, xm_labels_find_field(columns, "description"));
-    xm_buffer_printf(text, "%s\t%s", columns->names.name[column],
-                     *description ? description : "na");
+    xm_field_print(text, columns->names.name[column]);
+    xm_buffer_char(text, '\t');
+    xm_field_print(text, *description ? description : "na");
     XM_FOR_ENTRIES (entry, &matrix->column[column]) {
         xm_buffer_char(text, '\t');
-        xm_buffer_string(text, matrix->rows.names.name[entry.position]);
+        xm_field_print(text, matrix->rows.names.name[entry.position]);
     }
     xm_buffer_char(text, '\n');
 }
@@ -75,11 +78,10 @@ static void print_edges(const void *context, size_t column, xm_buffer *text)
 {
     const xm_sigmatrix *matrix = context;
     const char *source = matrix->columns.names.name[column];
-    size_t length = strlen(source);
     XM_FOR_ENTRIES (entry, &matrix->column[column]) {
-        xm_buffer_bytes(text, source, length);
+        xm_field_print(text, source);
         xm_buffer_char(text, '\t');
-        xm_buffer_string(text, matrix->rows.names.name[entry.position]);
+        xm_field_print(text, matrix->rows.names.name[entry.position]);
         xm_buffer_char(text, '\t');
         xm_buffer_number(text, entry.value);
         xm_buffer_char(text, '\n');
@@ -114,7 +116,9 @@ int xm_names_write(const char *path, const xm_names *names, xm_error *err)
     xm_output *out = xm_output_open(path, err);
     if (!out)
         return -1;
-    for (size_t i = 0; i < names->count; i++)
-        xm_buffer_printf(xm_output_buffer(out), "%s\n", names->name[i]);
+    for (size_t i = 0; i < names->count; i++) {
+        xm_field_print(xm_output_buffer(out), names->name[i]);
+        xm_output_bytes(out, "\n", 1);
+    }
     return xm_output_close(out, err);
 }

@@ -1,9 +1,13 @@
 #include "libcommon/signatures/genesets.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <math.h>
 
 #include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
+#include "libcommon/cli/note.h"
+#include "libcommon/table/dates.h"
 
 typedef struct {
     uint32_t row;
@@ -98,21 +102,26 @@ static int finish(set_collection *sets, int status, xm_error *err)
     free(sets->set);
     xm_names_free(&sets->names);
     sets->matrix->open_rows = true;
+    if (status == 0)
+        xm_warn_of_dates(&sets->matrix->rows.names, file);
     return status;
 }
 
-/* The second fields are members, not descriptions, when most are members of other sets. */
+/* The second fields are members, not descriptions, when most are members of other sets.
+ * A regulator that the set is named after, and "na", describe, though they may be genes too. */
 static void settle_descriptions(set_collection *sets)
 {
     xm_labels *columns = &sets->matrix->columns;
     size_t members = 0;
     for (size_t i = 0; i < sets->names.count; i++) {
         const char *second = xm_labels_get(columns, i, 0);
-        members += strcmp(second, sets->names.name[i]) != 0 &&
+        members += !strstr(sets->names.name[i], second) && !xm_is_missing(second) &&
                    xm_names_find(&sets->matrix->rows.names, second) != XM_NONE;
     }
     if (2 * members <= sets->names.count)
         return;
+    xm_note("%s: the sets have no descriptions, so their second fields are members",
+            sets->matrix->file);
     for (size_t i = 0; i < sets->names.count; i++) {
         if (*xm_labels_get(columns, i, 0))
             add_member(sets, &sets->set[i], xm_labels_get(columns, i, 0), 1, 0);
@@ -120,19 +129,55 @@ static void settle_descriptions(set_collection *sets)
     xm_labels_free(columns);
 }
 
+/* Ragged lines do not show their separator by their evenness, but members outnumber all else. */
+static char commonest_separator(const char *text)
+{
+    size_t count[UCHAR_MAX + 1] = {0};
+    for (; *text; text++)
+        count[(unsigned char)*text]++;
+    char best = count[';'] > count[','] ? ';' : ',';
+    return (char)(count['\t'] >= count['\n'] ? '\t' : count[(int)best] >= count['\n'] ? best : ' ');
+}
+
+/* One cell, or a phrase and a remark. */
+static bool is_title(const xm_fields *row)
+{
+    return row->filled == 1 ||
+           (row->filled == 2 && strchr(xm_field(row, 0), ' ') && !xm_is_missing(xm_field(row, 1)));
+}
+
+static void report_empty_sets(const set_collection *sets)
+{
+    xm_names empty = {0};
+    for (size_t i = 0; i < sets->names.count; i++) {
+        if (sets->set[i].count == 0)
+            xm_names_add(&empty, sets->names.name[i]);
+    }
+    if (empty.count > 0)
+        xm_warn("%s: %zu sets have no members: %s", sets->matrix->file, empty.count,
+                xm_names_examples(&empty).text);
+    xm_names_free(&empty);
+}
+
 int xm_gmt_read(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
 {
     set_collection sets = {.matrix = matrix};
+    const char *start = xm_text_peek(in->text, 1, err);
+    if (!start)
+        return -1;
+    if (in->preview.dialect.separator != '\t')
+        in->preview.dialect.separator = commonest_separator(start);
     size_t description = xm_labels_add_field(&matrix->columns, "description");
     int status;
     while ((status = xm_records_next(in, err)) > 0) {
         const char *name = xm_field(&in->row, 0);
-        if (in->row.count == 1 && sets.names.count == 0)
-            continue; /* a title */
+        if (sets.names.count == 0 && is_title(&in->row))
+            continue;
         if (*name == '\0' || xm_names_find(&sets.names, name) != XM_NONE) {
             status = xm_records_fail(in, err,
                                      "the set's name '%s' is empty or used before; give "
-                                     "each line of a GMT file its own name",
+                                     "each line of a GMT file its own name, or a list of edges the "
+                                     "header source, target",
                                      name);
             break;
         }
@@ -143,39 +188,105 @@ int xm_gmt_read(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
                 add_member(&sets, set, in->row.field[field], 1, 0);
         }
     }
-    if (status == 0)
+    if (status == 0) {
         settle_descriptions(&sets);
+        report_empty_sets(&sets);
+    }
     return finish(&sets, status, err);
 }
+
+#define SOURCES \
+    "source_genesymbol|source|tf|regulator|transcription_factor|mirna|motif|signature|gs_name"
+#define TARGETS "target_genesymbol|target|target_gene|gene_symbol|gene"
+#define WEIGHTS "weight|mor"
 
 typedef struct {
     size_t source, target, weight;
 } edge_columns;
 
-static int read_edge_header(xm_records *in, edge_columns *columns, xm_error *err)
+/* From and to count only together, since `to` is a gene of the fly. */
+static edge_columns find_edge_columns(const xm_fields *header)
 {
-    *columns = (edge_columns){0, 1, in->preview.width > 2 ? 2 : XM_NONE};
-    const xm_preview_row *first = xm_preview_header(&in->preview, XM_EDGE_TARGETS);
-    if (!first)
-        return 0;
-    size_t source = xm_fields_find(&first->fields, XM_EDGE_SOURCES);
-    size_t target = xm_fields_find(&first->fields, XM_EDGE_TARGETS);
-    const char *third = xm_field(&first->fields, 2);
-    double weight;
-    if (source == XM_NONE && target == XM_NONE &&
-        !xm_field_number(third, &in->preview.dialect, &weight))
-        return 0; /* no header */
-    if (xm_records_header(in, XM_EDGE_TARGETS, err) < 0)
+    edge_columns found = {xm_fields_find(header, SOURCES "|from"), xm_fields_find(header, TARGETS),
+                          xm_fields_find(header, WEIGHTS)};
+    if (found.source != XM_NONE && found.target == XM_NONE)
+        found.target = xm_fields_find(header, "to");
+    return found;
+}
+
+static const xm_preview_row *find_edge_header(const xm_preview *preview)
+{
+    const xm_preview_row *row = xm_preview_header(preview, SOURCES "|" TARGETS "|from|to");
+    if (!row)
+        return NULL;
+    edge_columns columns = find_edge_columns(&row->fields);
+    if (columns.source == XM_NONE || columns.target == XM_NONE)
+        return NULL;
+    /* A dense table may have "gene" over its names, and a signature called "motif". R's header is
+     * one field short. */
+    const xm_preview_row *next = xm_preview_row_after(preview, row->line);
+    size_t shift = next && next->fields.count == row->fields.count + 1 &&
+                   *next->fields.field[row->fields.count];
+    xm_column_kinds sources = xm_preview_kinds(preview, row->line, columns.source + shift);
+    bool named =
+        sources.texts >= sources.numbers || xm_fields_find(&row->fields, "source|from") != XM_NONE;
+    return named ? row : NULL;
+}
+
+bool xm_edges_have_header(const xm_preview *preview)
+{
+    return find_edge_header(preview) != NULL;
+}
+
+static int read_known_header(xm_records *in, edge_columns *columns, xm_error *err)
+{
+    if (xm_records_header(in, SOURCES "|" TARGETS "|from|to", err) < 0)
         return -1;
-    if (source == XM_NONE || target == XM_NONE)
+    *columns = find_edge_columns(&in->header);
+    size_t last = XM_MAX(columns->source, columns->target) + 1;
+    xm_column_kinds kinds = xm_preview_kinds(&in->preview, in->header_line, last);
+    if (columns->weight == XM_NONE && in->header.filled == 3 && kinds.numbers > kinds.texts)
+        columns->weight = last;
+    if (in->header.filled > 2)
+        xm_note("%s: edges from '%s' to '%s', with the weight %s", xm_text_name(in->text),
+                in->header.field[columns->source], in->header.field[columns->target],
+                columns->weight == XM_NONE ? "1" : xm_field(&in->header, columns->weight));
+    return 0;
+}
+
+/* A damaged number is not a header. */
+static bool is_word(const char *text)
+{
+    return isalpha((unsigned char)*text) && !xm_is_missing(text) && !xm_field_is_number(text) &&
+           !xm_is_digit(text[strlen(text) - 1]);
+}
+
+/* Source, target and any weight, below any titles and any header in other words. */
+static int read_unknown_header(xm_records *in, edge_columns *columns, xm_error *err)
+{
+    const xm_preview *preview = &in->preview;
+    const xm_preview_row *first = preview->row;
+    const xm_preview_row *end = preview->row + preview->count;
+    while (first < end && first->fields.filled < 2)
+        first++;
+    *columns = (edge_columns){0, 1, XM_NONE};
+    if (first == end)
         return 0;
-    columns->source = xm_fields_find(&in->header, XM_EDGE_SOURCES);
-    columns->target = xm_fields_find(&in->header, XM_EDGE_TARGETS);
-    columns->weight = xm_fields_find(&in->header, XM_EDGE_WEIGHTS);
-    xm_column_kinds kinds = xm_preview_kinds(&in->preview, in->header_line, 2);
-    if (columns->weight == XM_NONE && in->header.filled == 3 &&
-        columns->source + columns->target == 1 && kinds.numbers > kinds.texts)
+    xm_column_kinds third = xm_preview_kinds(preview, first->line - 1, 2);
+    if (third.numbers + third.texts > 0)
         columns->weight = 2;
+    edge_columns named = find_edge_columns(&first->fields);
+    if (named.source == 1 || named.target == 0)
+        *columns = (edge_columns){1, 0, columns->weight};
+    const char *weight = xm_field(&first->fields, 2);
+    bool header = named.source != XM_NONE || named.target != XM_NONE ||
+                  (third.numbers > 0 && is_word(weight));
+    if (header)
+        xm_note("%s: edges from '%s' to '%s'", xm_text_name(in->text),
+                xm_field(&first->fields, columns->source),
+                xm_field(&first->fields, columns->target));
+    if (xm_records_skip_to(in, first, err) < 0 || (header && xm_records_next(in, err) < 0))
+        return -1;
     return 0;
 }
 
@@ -185,6 +296,8 @@ static int add_edge(set_collection *sets, const xm_records *in, const edge_colum
     const char *source = xm_field(&in->row, columns->source);
     const char *target = xm_field(&in->row, columns->target);
     double weight = 1;
+    if (in->header.count > 0 && xm_records_check_width(in, err) < 0)
+        return -1;
     if (columns->weight != XM_NONE && xm_records_number(in, columns->weight, &weight, err) < 0)
         return -1;
     if (*source == '\0' || *target == '\0' || isnan(weight))
@@ -200,7 +313,8 @@ int xm_edges_read(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
 {
     set_collection sets = {.matrix = matrix};
     edge_columns columns;
-    int status = read_edge_header(in, &columns, err);
+    int status = (xm_edges_have_header(&in->preview) ? read_known_header
+                                                     : read_unknown_header)(in, &columns, err);
     while (status == 0 && (status = xm_records_next(in, err)) > 0)
         status = add_edge(&sets, in, &columns, err);
     return finish(&sets, status, err);

@@ -6,10 +6,8 @@
 #include "libcommon/signatures/sigmatrix.h"
 #include "libcommon/table/records.h"
 
-/* The headers by which an edge list's columns are known. */
-#define XM_EDGE_SOURCES "source_genesymbol|source|tf|regulator|from"
-#define XM_EDGE_TARGETS "target_genesymbol|target|to"
-#define XM_EDGE_WEIGHTS "weight|mor"
+/* True when the preview has a header that names an edge list's source and target. */
+bool xm_edges_have_header(const xm_preview *preview);
 
 /* A set a line: name, description, members. The description becomes the columns' field of that
  * name; files that leave it out, as ChEA3's do, are recognised. */

@@ -6,24 +6,8 @@
 #endif
 
 #include "libcommon/base/cpu.h"
+#include "libcommon/base/digits.h"
 #include "libcommon/base/number.h"
-
-/* Reads 1 to 7 digits at once from a little-endian word; anything else gives 0. */
-static inline uint32_t scan_index(const char **at)
-{
-    uint64_t word;
-    memcpy(&word, *at, sizeof word);
-    word ^= 0x3030303030303030U;
-    uint64_t others = (word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U;
-    int bits = others ? __builtin_ctzll(others) & 56 : 0;
-    if (bits == 0 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
-        return 0;
-    *at += bits / 8;
-    word <<= 64 - bits;
-    word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ffU;
-    word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffffU;
-    return (uint32_t)((word * ((uint64_t)10000 << 32 | 1)) >> 32);
-}
 
 #ifdef __x86_64__
 /* A pattern's line with given numbers of digits, in its first 16 bytes. */
@@ -105,11 +89,11 @@ size_t xm_mtx_scan_clean(const xm_mtx_header *header, xm_block *block, xm_mtx_po
     size_t count = (size_t)(next - position);
     while (line < block->end) {
         const char *at = line;
-        uint32_t row = scan_index(&at) - 1;
+        uint32_t row = xm_scan_short_integer(&at) - 1;
         if (*at != ' ' && *at != '\t')
             break;
         at++;
-        uint32_t column = scan_index(&at) - 1;
+        uint32_t column = xm_scan_short_integer(&at) - 1;
         if (value && ((*at != ' ' && *at != '\t') || !(at = xm_number_scan(at + 1, &value[count]))))
             break;
         if (*at != '\n' || row >= rows || column >= columns)

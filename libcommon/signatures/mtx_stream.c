@@ -7,6 +7,7 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
+#include "libcommon/cli/note.h"
 #include "libcommon/signatures/mtx_scan.h"
 #include "libcommon/table/fields.h"
 
@@ -46,6 +47,20 @@ static int parse_size(const xm_text *text, const xm_fields *words, xm_mtx_header
     return 0;
 }
 
+/* As strsep() at a tab, without blanks at the ends. */
+static const char *next_label(char **rest)
+{
+    char *start = *rest;
+    char *end = strchrnul(start, '\t');
+    *rest = *end ? end + 1 : NULL;
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+    *end = '\0';
+    return start;
+}
+
 /* `rest` follows "%row" or "%col". */
 static int parse_label(const xm_text *text, char *rest, xm_labels *labels, xm_error *err)
 {
@@ -53,19 +68,23 @@ static int parse_label(const xm_text *text, char *rest, xm_labels *labels, xm_er
         rest += 7;
         strsep(&rest, "\t");
         for (size_t field = 0; rest && *rest; field++) {
-            if (xm_labels_add_field(labels, strsep(&rest, "\t")) != field)
+            if (xm_labels_add_field(labels, next_label(&rest)) != field)
                 return xm_text_fail(text, err, "a field is named twice; name each once");
         }
         return 0;
     }
     if (*rest++ != '\t')
         return 0;
-    const char *name = strsep(&rest, "\t");
+    const char *name = next_label(&rest);
     if (*name == '\0' || !xm_names_add_new(&labels->names, name))
         return xm_text_fail(text, err,
                             "the name '%s' is empty or used before; names must be unique", name);
-    for (size_t field = 0; rest && field < labels->fields.count; field++)
-        xm_labels_set(labels, labels->names.count - 1, field, strsep(&rest, "\t"));
+    for (size_t field = 0; rest && field < labels->fields.count; field++) {
+        const char *value = next_label(&rest);
+        /* R writes NA for an unknown locus or regulator, which must not join all such items. */
+        if (strcmp(value, "NA") != 0)
+            xm_labels_set(labels, labels->names.count - 1, field, value);
+    }
     return 0;
 }
 
@@ -205,5 +224,8 @@ int xm_mtx_read_entries(xm_text *text, const xm_mtx_header *header, xm_mtx_consu
                             "the file ends after %zu of its %zu entries; it is cut short, so copy "
                             "or make it again",
                             reader.seen, header->entries);
+    if (status == 0 && xm_text_ended_mid_line(text))
+        xm_warn("%s: the last line has no line end; if the file was cut, its last entry is wrong",
+                xm_text_name(text));
     return status;
 }

@@ -65,34 +65,40 @@ static bool first_column_repeats(const xm_preview *preview)
     return repeats;
 }
 
+/* Up to the last field that is not empty, since spreadsheets pad short rows. */
+static size_t used_width(const xm_fields *row)
+{
+    size_t width = row->count;
+    while (width > 0 && *row->field[width - 1] == '\0')
+        width--;
+    return width;
+}
+
 static xm_sig_format recognise(const xm_preview *preview)
 {
-    const xm_preview_row *header = xm_preview_header(preview, XM_EDGE_TARGETS);
-    if (!header)
-        return XM_SIG_DENSE;
-    if (xm_fields_find(&header->fields, XM_EDGE_SOURCES) != XM_NONE &&
-        xm_fields_find(&header->fields, XM_EDGE_TARGETS) != XM_NONE)
+    if (xm_edges_have_header(preview))
         return XM_SIG_EDGES;
-
-    size_t rows = 0;
-    size_t even_rows = 0;
+    const xm_preview_row *first = xm_preview_header(preview, NULL);
+    if (!first)
+        return XM_SIG_DENSE;
+    size_t width = 0;
     for (size_t i = 0; i < preview->count; i++) {
-        rows += preview->row[i].line >= header->line;
-        even_rows += preview->row[i].fields.count == preview->width;
+        if (preview->row[i].line >= first->line)
+            width = XM_MAX(width, used_width(&preview->row[i].fields));
     }
-    if (4 * (even_rows + 1) < 3 * rows)
-        return XM_SIG_GMT;
-    xm_column_kinds second = xm_preview_kinds(preview, header->line, 1);
-    xm_column_kinds third = xm_preview_kinds(preview, header->line, 2);
-    if (preview->width <= 3 && third.texts <= third.numbers &&
+    /* The first row may be a header, and is judged only when it is alone. */
+    size_t above = first->line - !xm_preview_row_after(preview, first->line);
+    xm_column_kinds second = xm_preview_kinds(preview, above, 1);
+    xm_column_kinds third = xm_preview_kinds(preview, above, 2);
+    if (width <= 3 && third.texts <= third.numbers &&
         (second.texts > second.numbers || first_column_repeats(preview)))
         return XM_SIG_EDGES;
 
     /* A table's header names its columns of numbers; a GMT file's first line is like the rest. */
-    size_t last = preview->width - 1;
-    xm_column_kinds below = xm_preview_kinds(preview, header->line, last);
-    xm_column_kinds all = xm_preview_kinds(preview, header->line - 1, last);
-    bool headed = below.numbers > below.texts && all.numbers == below.numbers;
+    const char *last = xm_field(&first->fields, used_width(&first->fields) - 1);
+    xm_column_kinds below = xm_preview_kinds(preview, first->line, width - 1);
+    bool headed = below.numbers > below.texts && used_width(&first->fields) + 1 >= width &&
+                  !xm_field_is_number(last);
     return second.numbers > second.texts || headed ? XM_SIG_DENSE : XM_SIG_GMT;
 }
 

@@ -4,6 +4,7 @@
 #include "libcommon/signatures/combine.h"
 #include "libcommon/signatures/fields.h"
 #include "libcommon/signatures/mtx.h"
+#include "libcommon/table/fields.h"
 #include "tools/sigtool/commands.h"
 
 static void print_figure(xm_buffer *text, const char *name, double value)
@@ -92,11 +93,11 @@ typedef struct {
 static void print_label_row(const void *context, size_t item, xm_buffer *text)
 {
     const label_table *table = context;
-    xm_buffer_string(text, table->labels->names.name[item]);
+    xm_field_print(text, table->labels->names.name[item]);
     for (size_t field = 0; field < table->labels->fields.count; field++) {
         xm_buffer_char(text, '\t');
-        xm_buffer_string(text,
-                         xm_labels_value(table->labels, item, table->labels->fields.name[field]));
+        xm_field_print(text,
+                       xm_labels_value(table->labels, item, table->labels->fields.name[field]));
     }
     xm_buffer_char(text, '\t');
     xm_buffer_integer(text, (int64_t)table->entries[item]);
