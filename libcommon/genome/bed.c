@@ -132,7 +132,7 @@ const xm_preview_row *xm_bed_first_record(const xm_preview *preview)
 static bool parse_any_position(const char *text, int64_t *position)
 {
     double number;
-    if (xm_field_number(text, &(xm_dialect){0}, &number) ||
+    if (xm_field_number(text, &(xm_dialect){.grouping = ','}, &number) ||
         !(number >= 0 && number <= (double)XM_MAX_POSITION))
         return false;
     *position = (int64_t)number;

@@ -70,8 +70,9 @@ char *xm_peak_attribute(char *attributes, const char *key);
 /* True when `text` is an SRX, ERX or DRX accession, up to its end, a dot or a semicolon. */
 bool xm_is_run_accession(const char *text);
 
-/* The length of the accession (GSE1234, ENCSR000AHD, E-MTAB-740) that starts a ReMap name of the
- * form ACCESSION.REGULATOR.BIOTYPE; 0 for any other name. */
-size_t xm_remap_accession(const char *name);
+/* True for a name of the form ACCESSION.REGULATOR.BIOTYPE. The second also wants an accession that
+ * ReMap uses, such as GSE1234 or ENCSR000AHD. */
+bool xm_remap_name_is_whole(const char *name);
+bool xm_is_remap_experiment(const char *name);
 
 #endif

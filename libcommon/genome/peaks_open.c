@@ -4,18 +4,27 @@
 #include "libcommon/base/number.h"
 #include "libcommon/genome/bed.h"
 
-enum { GFF_COLUMNS = 9, LINES_FOR_REPEATS = 4000 };
+enum { GFF_COLUMNS = 9, VOTING_ROWS = 15, LINES_FOR_REPEATS = 4000 };
 
 const char *const xm_peak_formats[] = {"auto",  "bed",       "narrowPeak", "broadPeak",
                                        "remap", "chipatlas", "gff",        NULL};
 
-size_t xm_remap_accession(const char *name)
+bool xm_remap_name_is_whole(const char *name)
 {
-    size_t letters = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
-    size_t length = strcspn(name, ".");
-    bool fits = letters >= 3 && xm_is_digit(name[letters]) && length >= letters + 3 &&
-                name[length] && strchr(name + length + 1, '.');
-    return fits ? length : 0;
+    const char *first = strpbrk(name, ".:");
+    const char *second = first && *first == '.' ? strpbrk(first + 1, ".:") : NULL;
+    return second && *second == '.';
+}
+
+bool xm_is_remap_experiment(const char *name)
+{
+    static const char *const studies[] = {"GSE", "ENCSR", "ERP", "SRP", "DRP", "ERR", "E-MTAB-"};
+    for (size_t i = 0; i < XM_COUNT(studies); i++) {
+        size_t length = strlen(studies[i]);
+        if (strncmp(name, studies[i], length) == 0 && xm_is_digit(name[length]))
+            return xm_remap_name_is_whole(name);
+    }
+    return false;
 }
 
 bool xm_is_run_accession(const char *text)
@@ -26,9 +35,14 @@ bool xm_is_run_accession(const char *text)
 
 static bool holds_number(const xm_fields *row, size_t column)
 {
+    return xm_field_is_number(xm_field(row, column));
+}
+
+static bool holds_statistic(const xm_fields *row, size_t column)
+{
+    const char *text = xm_field(row, column);
     double value;
-    return xm_number_parse(xm_field(row, column), &value) ||
-           xm_field_has_decimal_comma(xm_field(row, column));
+    return xm_number_parse(text, &value) || xm_field_has_decimal_comma(text) || xm_is_missing(text);
 }
 
 static bool is_gff(const xm_fields *row)
@@ -47,23 +61,38 @@ static bool has_thick_summit(const xm_fields *row)
            thick[1] == thick[0] + 1;
 }
 
-static xm_peak_format recognise(const xm_fields *row, size_t width)
+static xm_peak_format recognise(const xm_fields *row)
 {
+    size_t width = xm_fields_used(row);
     if (is_gff(row))
         return XM_PEAKS_GFF;
     const char *name = xm_field(row, 3);
     if (xm_is_run_accession(name + (strncmp(name, "ID=", 3) == 0 ? 3 : 0)))
         return XM_PEAKS_CHIP_ATLAS;
-    bool statistics = holds_number(row, 6) && holds_number(row, 7) && holds_number(row, 8);
+    bool statistics = holds_statistic(row, 6) && holds_statistic(row, 7) && holds_statistic(row, 8);
     if (width == 10 && statistics && holds_number(row, 9))
         return XM_PEAKS_NARROW;
     if (width == 9 && statistics && !has_thick_summit(row))
         return XM_PEAKS_BROAD;
     bool unstranded = strcmp(xm_field(row, 5), ".") == 0;
-    if (xm_remap_accession(name) ||
+    if (xm_is_remap_experiment(name) ||
         (width == 9 && unstranded && has_thick_summit(row) && strchr(xm_field(row, 8), ',')))
         return XM_PEAKS_REMAP;
     return XM_PEAKS_BED;
+}
+
+/* By a vote, so that one odd line cannot change the meaning of the columns. */
+static xm_peak_format commonest_format(const xm_preview *preview, const xm_preview_row *first)
+{
+    size_t votes[XM_PEAKS_GFF + 1] = {0};
+    xm_peak_format best = recognise(&first->fields);
+    for (size_t i = (size_t)(first - preview->row), left = VOTING_ROWS;
+         i < preview->count && left > 0; i++, left--) {
+        xm_peak_format format = recognise(&preview->row[i].fields);
+        if (++votes[format] > votes[best])
+            best = format;
+    }
+    return best;
 }
 
 /* Peak numbers are distinct and scores are numbers, but the names of signatures are neither. */
@@ -105,7 +134,7 @@ static void set_usual_columns(xm_peak_file *file, const xm_fields *row)
     case XM_PEAKS_REMAP:
         file->name = 3;
         file->summit = has_thick_summit(row) ? 6 : XM_NONE;
-        file->non_redundant = !xm_remap_accession(xm_field(row, 3));
+        file->non_redundant = !xm_remap_name_is_whole(xm_field(row, 3));
         file->score_unit = file->non_redundant ? "ReMap's non-redundant score" : "MACS2's -log10 q";
         break;
     case XM_PEAKS_CHIP_ATLAS:
@@ -118,7 +147,7 @@ static void set_usual_columns(xm_peak_file *file, const xm_fields *row)
         file->score_unit = "the GFF score";
         break;
     default:
-        if (file->width == 4 && holds_number(row, 3))
+        if (xm_fields_used(row) == 4 && holds_number(row, 3))
             file->score = 3;
     }
 }
@@ -214,10 +243,8 @@ int xm_peaks_open(xm_peak_file *file, const char *path, const xm_peak_request *r
     if (xm_records_skip_to(in, first, err) < 0)
         return -1;
     const xm_fields *row = &first->fields;
-    size_t filled_width = row->count;
-    while (*row->field[filled_width - 1] == '\0')
-        filled_width--;
-    file->format = request->format ? (xm_peak_format)request->format : recognise(row, filled_width);
+    file->format =
+        request->format ? (xm_peak_format)request->format : commonest_format(&in->preview, first);
     file->width = file->format == XM_PEAKS_GFF ? XM_MIN(row->count, GFF_COLUMNS) : row->count;
     return choose_columns(file, request, row, err);
 }

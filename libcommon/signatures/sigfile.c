@@ -65,15 +65,6 @@ static bool first_column_repeats(const xm_preview *preview)
     return repeats;
 }
 
-/* Up to the last field that is not empty, since spreadsheets pad short rows. */
-static size_t used_width(const xm_fields *row)
-{
-    size_t width = row->count;
-    while (width > 0 && *row->field[width - 1] == '\0')
-        width--;
-    return width;
-}
-
 static xm_sig_format recognise(const xm_preview *preview)
 {
     if (xm_edges_have_header(preview))
@@ -84,7 +75,7 @@ static xm_sig_format recognise(const xm_preview *preview)
     size_t width = 0;
     for (size_t i = 0; i < preview->count; i++) {
         if (preview->row[i].line >= first->line)
-            width = XM_MAX(width, used_width(&preview->row[i].fields));
+            width = XM_MAX(width, xm_fields_used(&preview->row[i].fields));
     }
     /* The first row may be a header, and is judged only when it is alone. */
     size_t above = first->line - !xm_preview_row_after(preview, first->line);
@@ -95,9 +86,9 @@ static xm_sig_format recognise(const xm_preview *preview)
         return XM_SIG_EDGES;
 
     /* A table's header names its columns of numbers; a GMT file's first line is like the rest. */
-    const char *last = xm_field(&first->fields, used_width(&first->fields) - 1);
+    const char *last = xm_field(&first->fields, xm_fields_used(&first->fields) - 1);
     xm_column_kinds below = xm_preview_kinds(preview, first->line, width - 1);
-    bool headed = below.numbers > below.texts && used_width(&first->fields) + 1 >= width &&
+    bool headed = below.numbers > below.texts && xm_fields_used(&first->fields) + 1 >= width &&
                   !xm_field_is_number(last);
     return second.numbers > second.texts || headed ? XM_SIG_DENSE : XM_SIG_GMT;
 }

@@ -15,8 +15,9 @@ static void set_field(xm_labels *signatures, const char *field, const char *text
 }
 
 /* ACCESSION.REGULATOR.BIOTYPE[_CONDITION]; the condition may hold more dots. */
-static void describe_remap_experiment(xm_labels *signatures, const char *name, size_t accession)
+static void describe_remap_experiment(xm_labels *signatures, const char *name)
 {
+    size_t accession = strcspn(name, ".");
     const char *regulator = name + accession + 1;
     const char *biotype = strchr(regulator, '.') + 1;
     const char *condition = strchrnul(biotype, '_');
@@ -74,12 +75,11 @@ verdict describe_last(xm_labels *signatures, const experiment_knowledge *known, 
 {
     size_t item = signatures->names.count - 1;
     const char *name = signatures->names.name[item];
-    bool named_by_peaks = seen.file->name != XM_NONE;
-    size_t accession = xm_remap_accession(name);
+    bool from_remap = seen.file->format == XM_PEAKS_REMAP && seen.file->name != XM_NONE;
     const char *shown_name;
-    if (accession > 0)
-        describe_remap_experiment(signatures, name, accession);
-    else if (named_by_peaks && seen.file->non_redundant)
+    if (from_remap ? xm_remap_name_is_whole(name) : xm_is_remap_experiment(name))
+        describe_remap_experiment(signatures, name);
+    else if (from_remap)
         describe_pair(signatures, name, ":", 0);
     else if (seen.file->format == XM_PEAKS_CHIP_ATLAS &&
              (shown_name = xm_peak_attribute(seen.name_context, "Name")))

@@ -17,8 +17,14 @@ static int choose_rows(const xm_sigmatrix *parts, size_t count, bool all_rows, x
 {
     xm_names seen = {0};
     int status = 0;
+    /* The order of a list's rows means nothing, so the first matrix that is not a list leads. */
+    size_t lead = 0;
+    while (lead < count && parts[lead].open_rows)
+        lead++;
+    lead %= count;
     for (size_t i = 0; i < count && status == 0; i++) {
-        const xm_names *names = &parts[i].rows.names;
+        const xm_sigmatrix *part = &parts[(lead + i) % count];
+        const xm_names *names = &part->rows.names;
         size_t before = seen.count;
         for (size_t row = 0; row < names->count; row++) {
             const char *name = names->name[row];
@@ -26,8 +32,8 @@ static int choose_rows(const xm_sigmatrix *parts, size_t count, bool all_rows, x
                 xm_names_add(rows, name);
         }
         if (i > 0 && seen.count == before + names->count) {
-            xm_names_mismatch("row name", parts[i].file, names, parts[0].file, &parts[0].rows.names,
-                              err);
+            xm_names_mismatch("row name", part->file, names, parts[lead].file,
+                              &parts[lead].rows.names, err);
             status = -1;
         }
     }

@@ -1,0 +1,38 @@
+/* Peak files of every layout, recognised or forced. */
+#include "libcommon/genome/peaks.h"
+#include "tests/fuzz/fuzz.h"
+
+static int read_block(void *context, xm_block *block, size_t worker, xm_error *err)
+{
+    (void)worker;
+    xm_fields fields = {0};
+    xm_peak peak;
+    int more;
+    while ((more = xm_peaks_next(context, block, &fields, &peak, err)) > 0) {
+        if (peak.span.start < 0 || peak.span.end < peak.span.start || (peak.name && !*peak.name))
+            abort();
+    }
+    xm_fields_free(&fields);
+    return more;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const xm_peak_request requests[] = {
+        {.repeats_name = true},
+        {.score = true, .strand = true, .summit = true},
+        {.format = (int)(size % (XM_PEAKS_GFF + 1)),
+         .name_column = (int64_t)(size % 11),
+         .summit = true},
+    };
+    const char *path = fuzz_file(bytes, size);
+    for (size_t i = 0; i < XM_COUNT(requests); i++) {
+        xm_peak_file file;
+        xm_error err;
+        if (xm_peaks_open(&file, path, &requests[i], &err) == 0 && file.width > 0 &&
+            xm_text_blocks(file.in.text, read_block, NULL, &file, &err) < 0 && !*err.message)
+            abort();
+        xm_peaks_close(&file);
+    }
+    return 0;
+}
