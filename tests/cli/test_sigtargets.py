@@ -235,10 +235,11 @@ def test_srf_peaks_early_after_egf_as_in_ismara():
     ours = {row["sample"]: float(row["activity"]) for row in fitted if row["signature"] == "SRF"}
     server = records("sample\t" + data("ismara/activity_table.txt").read_text().lstrip("\t"))
     theirs = {row["sample"]: float(row["SRF.p3"]) for row in server}
+    groups = {row["sample"]: row["group"] for row in fitted}
     for activity in (ours, theirs):
-        course = {minutes: np.mean([activity[f"wt_{i}_{minutes}_trimmed"] for i in (1, 2, 3)])
-                  for minutes in (0, 15, 40, 90, 180, 300)}  # fmt: skip
-        assert max(course, key=course.get) in (40, 90), course
+        course = {group: np.mean([activity[s] for s in groups if groups[s] == group])
+                  for group in groups.values() if group.startswith("wt_")}  # fmt: skip
+        assert max(course, key=course.get) in ("wt_40", "wt_90"), course
     assert stats.pearsonr(list(ours.values()), [theirs[sample] for sample in ours])[0] > 0.7
     top = [row["gene"] for row in records(run(*TARGETS, "--only", "SRF").stdout)[:10]]
     assert {"EGR1", "FOSB", "NR4A1"} < set(top)
