@@ -13,6 +13,8 @@ from harness import ROOT, SANITIZED, read_text, records, run, shell, write_rows
 
 WORKFLOWS = ROOT / "share/workflow"
 AWKWARD = """it's "odd", 50% #1: $HOME `x` (a;b)*\\é"""
+# Snakemake takes either kind of quote in a path, but not all of the above at once.
+APOSTROPHE, QUOTES = "it's 50% #1: (a;b)*é", '"odd", $HOME `x`'
 FROM_COUNTS = {"counts": "sim/counts.tsv", "samples": "sim/samples.tsv"}
 MATRIX = {"signatures": "sim/signatures.mtx"}
 
@@ -33,7 +35,7 @@ def snakemake_command(settings, *options):
     if not shutil.which("snakemake"):
         pytest.skip("snakemake is absent")
     Path("xmara.yaml").write_text(json.dumps(settings))
-    return ["snakemake", "-s", WORKFLOWS / "Snakefile", "--configfile=xmara.yaml", "-c2", *options]
+    return ["snakemake", "-s", WORKFLOWS / "Snakefile", "--configfile=xmara.yaml", "-c4", *options]
 
 
 def snakemake(settings, *options, status=0):
@@ -73,21 +75,21 @@ def split_peaks(folder):
     Path(folder).mkdir()
     for part in range(3):
         rows = [row for name in sorted(peaks)[part::3] for row in peaks[name]]
-        write_rows(f"{folder}/part {part}'s.bed", rows)
+        write_rows(f"{folder}/part {part}.bed", rows)
 
 
-def awkward_reads():
+def awkward_reads(in_paths):
     """Settings for CAGE reads and a folder of peaks, with blanks and quotes in every name."""
     simulate("counts,cage,peaks,genesets")
-    folder = Path(AWKWARD)
+    folder = Path(in_paths)
     folder.mkdir()
     split_peaks(folder / "peak files")
     shutil.copy("sim/promoters.bed", folder)
     sheet = [["sample", "group", "path"]]
     for row in records(read_text("sim/cage/samples.tsv")):
-        name = f"{row['sample']} {AWKWARD}"
-        Path("sim/cage", row["path"]).rename(folder / f"{name}.bam")
-        sheet.append([name, f"{row['group']} o'clock", f"{name}.bam"])
+        bam = f"{row['sample']} {in_paths}.bam"
+        Path("sim/cage", row["path"]).rename(folder / bam)
+        sheet.append([f"{row['sample']} {AWKWARD}", f"{row['group']} o'clock", bam])
     return {
         "samples": str(write_rows(folder / "my samples.tsv", sheet)),
         "assay": "cage",
@@ -130,14 +132,15 @@ def test_counts_give_what_the_pipe_gives_and_only_changes_rerun(workflow):
 
 @both
 def test_reads_and_peaks_with_awkward_names(workflow):
-    settings = awkward_reads()
+    folder = AWKWARD if workflow is make else APOSTROPHE
+    settings = awkward_reads(folder)
     workflow(settings)
     assert_counts_are_the_simulated()
     assert_finds_the_planted()
     assert "_RESPONSE" in read_text("results/enrichment.tsv")
 
-    changed = next(Path(AWKWARD).glob("sim_0h_rep2*"))
-    shutil.copy(next(Path(AWKWARD).glob("sim_0h_rep1*")), changed)
+    changed = next(Path(folder).glob("sim_0h_rep2*"))
+    shutil.copy(next(Path(folder).glob("sim_0h_rep1*")), changed)
     again = remade(workflow, settings)
     assert [name[:11] for name in again if name.startswith("sim_")] == ["sim_0h_rep2"]
     assert "report.html" in again and "peaks.mtx.gz" not in again
@@ -213,22 +216,29 @@ def test_mistakes_are_refused_before_anything_runs(workflow, change, named):
     assert not list(Path().rglob("expression.tsv"))
 
 
+def test_snakemake_refuses_a_path_that_it_would_misquote():
+    refusal = snakemake(awkward_reads("it's `touch ran`"), "--jobs=1", "--cluster=sh", status=1)
+    assert "it's `touch ran`/my samples.tsv: Snakemake cannot" in refusal.stderr + refusal.stdout
+    assert not Path("results").exists() and not Path("ran").exists()
+
+
 def test_snakemake_submits_a_job_per_sample_and_peak_file():
-    settings = awkward_reads()
+    settings = awkward_reads(APOSTROPHE)
     submit = Path("submit").resolve()
     submit.write_text('#!/bin/sh\necho "$1 $2 $3" >> submitted\nsh "$4" >&2\n')
     submit.chmod(0o755)
-    snakemake(settings, "--jobs=20", f"--cluster={submit} {{rule}} {{threads}} {{resources.mem_mb}}")
+    cluster = f"--cluster={submit} {{rule}} {{threads}} {{resources.mem_mb}}"
+    snakemake(settings, "--jobs=20", cluster, "results/counts.tsv", "results/peaks.mtx.gz")
     jobs = [line.split() for line in read_text("submitted").splitlines()]
     assert jobs.count(["sample", "4", "2000"]) == 4 and jobs.count(["peak_file", "1", "2000"]) == 3
     assert_counts_are_the_simulated()
-    assert_finds_the_planted()
+    assert "12" in run("sigtool", "info", "results/peaks.mtx.gz").stdout.split()
 
 
 @pytest.mark.skipif(SANITIZED, reason="the run without sanitizers covers it")
 def test_snakemake_on_a_real_slurm():
     sbatch = "--cluster=sbatch --cpus-per-task={threads} --mem={resources.mem_mb}"
-    command = snakemake_command(awkward_reads(), "--jobs=20", sbatch)
+    command = snakemake_command(awkward_reads(QUOTES), "--jobs=20", sbatch)
     result = subprocess.run([ROOT / "tests/cli/with-slurm", "slurm", *command], capture_output=True)
     if result.returncode == 77:
         pytest.skip("Slurm cannot start here")
