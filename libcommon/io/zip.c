@@ -1,0 +1,167 @@
+#include "libcommon/io/zip.h"
+
+#include <htslib/hts_endian.h>
+#include <unzip.h>
+
+#include "libcommon/base/buffer.h"
+#include "libcommon/io/binary.h"
+
+enum { READ_BYTES = 1 << 20, NAME_BYTES = 1024, ENCRYPTED = 1, STORED = 0 };
+
+/* A deflated member is handed on between a gzip header and trailer, so that xm_input inflates it
+ * with ISA-L, which is about three times as fast as minizip's zlib. */
+typedef struct {
+    char *file;
+    xm_buffer archive;
+    unzFile zip;
+    unz_file_info64 about;
+    enum { BEFORE, WITHIN, AFTER } place;
+    uint8_t frame[10]; /* the header, and later the trailer */
+    size_t frame_from, frame_to;
+} zip_member;
+
+static int fail_damaged(const zip_member *member, xm_error *err)
+{
+    return xm_fail(err, "%s: the ZIP archive is damaged or cut short; download it again",
+                   member->file);
+}
+
+static bool is_deflated(const zip_member *member)
+{
+    return member->about.compression_method == Z_DEFLATED;
+}
+
+static void set_frame(zip_member *member)
+{
+    static const uint8_t header[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0};
+    member->frame_from = 0;
+    member->frame_to = !is_deflated(member) ? 0 : member->place == BEFORE ? sizeof header : 8;
+    memcpy(member->frame, header, sizeof header);
+    if (member->place++ == WITHIN) {
+        u32_to_le((uint32_t)member->about.crc, member->frame);
+        u32_to_le((uint32_t)member->about.uncompressed_size, member->frame + 4);
+    }
+}
+
+static ssize_t read_member(void *state, void *bytes, size_t capacity, xm_error *err)
+{
+    zip_member *member = state;
+    if (member->frame_from == member->frame_to && member->place == WITHIN) {
+        int got = unzReadCurrentFile(member->zip, bytes, (unsigned)XM_MIN(capacity, READ_BYTES));
+        if (got > 0)
+            return got;
+        if (got < 0 || unzCloseCurrentFile(member->zip) != UNZ_OK)
+            return fail_damaged(member, err);
+        set_frame(member);
+    }
+    size_t count = XM_MIN(capacity, member->frame_to - member->frame_from);
+    memcpy(bytes, member->frame + member->frame_from, count);
+    member->frame_from += count;
+    return (ssize_t)count;
+}
+
+static void close_member(void *state)
+{
+    zip_member *member = state;
+    if (member->zip)
+        unzClose(member->zip);
+    xm_buffer_free(&member->archive);
+    free(member->file);
+    free(member);
+}
+
+static int load_archive(xm_binary *file, xm_buffer *archive, xm_error *err)
+{
+    xm_buffer_bytes(archive, file->buffer + file->from, file->to - file->from);
+    for (ssize_t got = 1; got > 0; archive->length += (size_t)got) {
+        got = xm_input_read(file->in, xm_buffer_room(archive, READ_BYTES), READ_BYTES, err);
+        if (got < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static voidpf open_in_memory(voidpf opaque, const void *archive, int mode)
+{
+    (void)opaque, (void)mode;
+    return fmemopen(((const xm_buffer *)archive)->data, ((const xm_buffer *)archive)->length, "r");
+}
+
+static bool is_clutter(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    const char *own = slash ? slash + 1 : name;
+    return *own == '\0' || *own == '.' || strncmp(name, "__MACOSX/", 9) == 0;
+}
+
+static int go_to_only_file(zip_member *member, xm_error *err)
+{
+    unz64_file_pos place;
+    size_t files = 0;
+    int status = unzGoToFirstFile(member->zip);
+    for (; status == UNZ_OK; status = unzGoToNextFile(member->zip)) {
+        char name[NAME_BYTES + 1] = {0};
+        unz_file_info64 about;
+        if (unzGetCurrentFileInfo64(member->zip, &about, name, NAME_BYTES, NULL, 0, NULL, 0) !=
+            UNZ_OK)
+            return fail_damaged(member, err);
+        if (strcmp(name, "[Content_Types].xml") == 0)
+            return xm_fail(
+                err, "%s: this is an .xlsx workbook; save the sheet as CSV or tab-separated text",
+                member->file);
+        if (!is_clutter(name) && unzGetFilePos64(member->zip, &place) == UNZ_OK) {
+            member->about = about;
+            files++;
+        }
+    }
+    if (status != UNZ_END_OF_LIST_OF_FILE)
+        return fail_damaged(member, err);
+    if (files != 1)
+        return xm_fail(err, "%s: the ZIP archive holds %zu files; unzip it and name the table",
+                       member->file, files);
+    return unzGoToFilePos64(member->zip, &place) == UNZ_OK ? 0 : fail_damaged(member, err);
+}
+
+static int open_member(zip_member *member, xm_error *err)
+{
+    zlib_filefunc64_def access;
+    fill_fopen64_filefunc(&access);
+    access.zopen64_file = open_in_memory;
+    member->zip = unzOpen2_64(&member->archive, &access);
+    if (!member->zip)
+        return fail_damaged(member, err);
+    if (go_to_only_file(member, err) < 0)
+        return -1;
+    if ((member->about.flag & ENCRYPTED) ||
+        (!is_deflated(member) && member->about.compression_method != STORED))
+        return xm_fail(err, "%s: the ZIP archive is encrypted or not deflated; unzip it first",
+                       member->file);
+    if (unzOpenCurrentFile2(member->zip, NULL, NULL, is_deflated(member)) != UNZ_OK ||
+        (!is_deflated(member) && member->about.compressed_size != member->about.uncompressed_size))
+        return fail_damaged(member, err);
+    set_frame(member);
+    return 0;
+}
+
+static xm_text *unzip_text(xm_binary *file, xm_error *err)
+{
+    zip_member *member = xm_alloc(1, sizeof *member);
+    member->file = xm_strdup(xm_input_name(file->in));
+    if (load_archive(file, &member->archive, err) < 0 || open_member(member, err) < 0) {
+        close_member(member);
+        return NULL;
+    }
+    return xm_text_from(xm_input_from(member->file, (xm_source){read_member, close_member, member}),
+                        err);
+}
+
+xm_text *xm_text_open_unzipping(const char *path, xm_error *err)
+{
+    xm_binary file;
+    xm_text *text = NULL;
+    if (xm_binary_open(&file, path, err) == 0)
+        text = xm_binary_starts_with(&file, "PK\3\4", 4) ? unzip_text(&file, err)
+                                                         : xm_binary_to_text(&file, err);
+    xm_binary_close(&file);
+    return text;
+}
