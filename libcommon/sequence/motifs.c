@@ -108,7 +108,9 @@ static int parse_plain_line(reader *in, const char *line, xm_error *err)
     if (*line == '>')
         return parse_header(in, line + 1, err);
     split_numbers(in, line);
-    if (in->words == 0 || *line == '#')
+    /* A spreadsheet's #VALUE! in front of numbers does not make a comment. */
+    if (in->words == 0 ||
+        (*line == '#' && !(in->words >= XM_BASES && in->word[0][1] && is_number(in->word[1]))))
         return 0;
     uint8_t base = in->word[0][1] ? XM_NO_BASE : xm_base_code(in->word[0][0]);
     if (base != XM_NO_BASE && in->words > 1 && is_number(in->word[1]))

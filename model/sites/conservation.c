@@ -66,7 +66,7 @@ static double learn_unknown_ratio(const xm_background *background, unsigned spec
     spell_column(species, number, column);
     xm_weight_sets sets = {0};
     add_background_set(&sets, background);
-    double probability[XM_MAX_WEIGHT_SETS];
+    double probability[XM_MAX_WEIGHT_SETS] = {0};
     xm_column_probabilities(background->tree, column, &sets, probability);
     double ratio = xm_column_mean_probability(background->tree, column, background->frequency) /
                    probability[0];
@@ -80,7 +80,10 @@ XM_INLINE void slide_unknown(const xm_background *background, const xm_alignment
                              unsigned species, size_t length, size_t from, size_t to, double *ratio)
 {
     _Atomic double *known = background->unknown + background->first[species];
-    double recent[XM_MAX_MOTIF_LENGTH], product = 1;
+    double recent[XM_MAX_MOTIF_LENGTH],
+        product = 1; /* a column's ratio, by the step it leaves at */
+    for (size_t i = 0; i < XM_MAX_MOTIF_LENGTH; i++)
+        recent[i] = 1;
     column_run numbers = {0};
     for (size_t i = 0; i < to - from + length - 1; i++) {
         if (i % RUN == 0)
@@ -88,8 +91,8 @@ XM_INLINE void slide_unknown(const xm_background *background, const xm_alignment
         double column = atomic_load_explicit(&known[numbers[i % RUN]], memory_order_relaxed);
         if (column == 0)
             column = learn_unknown_ratio(background, species, numbers[i % RUN]);
-        product *= i < length ? column : column / recent[(i - length) % XM_MAX_MOTIF_LENGTH];
-        recent[i % XM_MAX_MOTIF_LENGTH] = column;
+        product *= column / recent[i % XM_MAX_MOTIF_LENGTH];
+        recent[(i + length) % XM_MAX_MOTIF_LENGTH] = column;
         if (i + 1 >= length)
             ratio[from + i + 1 - length] = XM_MIN(product, LARGEST_RATIO);
     }

@@ -1,5 +1,6 @@
 #include "model/sites/panel.h"
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 
@@ -63,13 +64,16 @@ static void add_groups(xm_panel *panel, const xm_motif *motifs, const size_t *pi
 xm_panel *xm_panel_make(const xm_motif *motifs, const size_t *picks, size_t count,
                         const xm_background *background, size_t bin_width, xm_panel_options options)
 {
+    assert(count > 0);
     size_t rivals = options.compete ? count : 1, positions = 0;
     size_t elements = rivals + (options.unknown_weight > 0);
     for (size_t i = 0; i < count; i++)
         positions += motifs[picks[i]].length;
     xm_panel *panel = xm_vectors_alloc(sizeof *panel / sizeof(xm_lanes));
-    *panel =
-        (xm_panel){background, options.compete, bin_width, .contests = options.compete ? 1 : count};
+    *panel = (xm_panel){.background = background,
+                        .compete = options.compete,
+                        .bin_width = bin_width,
+                        .contests = options.compete ? 1 : count};
     if (options.unknown_weight > 0)
         panel->unknown_length =
             options.unknown_length ? options.unknown_length : (2 * positions / count + 1) / 2;

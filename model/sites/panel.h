@@ -15,6 +15,7 @@ typedef struct {
 } xm_motif_group;
 
 typedef struct {
+    xm_half unknown_factor[2];
     const xm_background *background;
     bool compete;
     size_t bin_width;
@@ -24,7 +25,6 @@ typedef struct {
     xm_contest *contest; /* per lane, or one for all; its unknown element comes last */
     size_t contests;
     xm_element *elements;
-    xm_half unknown_factor[2];
     double largest_weight;
 } xm_panel;
 

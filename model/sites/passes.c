@@ -14,7 +14,7 @@ enum { MOST_BLOCKS = 32, SMALLEST_BLOCK = 16 };
 
 /* One group's tallies, or the unknown element's. */
 typedef struct {
-    double windows[XM_BINS], sequences[XM_BINS];
+    double windows[XM_BINS];
     double sites[XM_BINS][XM_LANES], squares[XM_BINS][XM_LANES];
 } lane_tallies;
 
@@ -76,7 +76,6 @@ XM_VECTORISED(tally_bins,
         for (size_t i = border[bin]; present && i < border[bin + 1]; i++)
             windows -= !present[i];
         tallies->windows[bin] += (double)(int64_t)windows;
-        tallies->sequences[bin] += windows > 0;
         for (size_t lane = 0; lane < XM_LANES; lane++) {
             tallies->sites[bin][lane] += sum[lane];
             tallies->squares[bin][lane] += sum[lane] * sum[lane];
@@ -203,7 +202,6 @@ static void add_tallies(xm_element *element, const lane_tallies *from, size_t la
 {
     for (size_t bin = 0; bin < XM_BINS; bin++) {
         element->tally[bin].windows += from->windows[bin];
-        element->tally[bin].sequences += from->sequences[bin];
         element->tally[bin].sites += from->sites[bin][lane];
         element->tally[bin].squares += from->squares[bin][lane];
     }

@@ -108,8 +108,9 @@ static void add_shifted(polynomial *sum, const polynomial *other, size_t shift, 
 {
     if (other->terms == 0 || factor == 0)
         return;
-    for (; sum->terms < other->terms + shift; sum->terms++)
-        sum->factor[sum->terms] = 0;
+    size_t terms = XM_MAX(sum->terms, other->terms + shift);
+    memset(sum->factor + sum->terms, 0, (terms - sum->terms) * sizeof(double));
+    sum->terms = terms;
     for (size_t i = 0; i < other->terms; i++)
         sum->factor[i + shift] += factor * other->factor[i];
 }

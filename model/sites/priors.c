@@ -67,16 +67,9 @@ void xm_contest_factors(xm_contest contest, double *factor)
     }
 }
 
-/* How much of the sites' number the sequences reveal, in sites: the spread of the posteriors. */
-static double information_in(xm_bin_tally tally)
-{
-    return tally.sequences > 0
-               ? fmax(tally.squares - tally.sites * tally.sites / tally.sequences, 0)
-               : 0;
-}
-
 /* EM covers only the share `revealed` of the way to its fixed point (Dempster et al. 1977), which
- * is small for a weak motif. Dividing by it gives Newton's step. */
+ * is small for a weak motif. Dividing by it gives Newton's step. The share is taken as the sum of
+ * squared posteriors over their sum, which errs towards short steps. */
 static double step_for(double found_over_expected, double revealed)
 {
     double plain = log(fmax(found_over_expected, 1e-30)), bound = fmax(fabs(plain), LONGEST_STEP);
@@ -92,7 +85,7 @@ static double update_profile(xm_element *element, double windows, double excess,
         double found = tally.sites / excess + PROFILE_SITES;
         double expected =
             element->profile[bin] * (element->density * tally.windows + PROFILE_SITES);
-        double revealed = (information_in(tally) / excess + PROFILE_SITES) / found;
+        double revealed = (tally.squares / excess + PROFILE_SITES) / found;
         double step = step_for(found / expected, quicken ? revealed : 1);
         element->profile[bin] *= exp(step);
         mean += element->profile[bin] * tally.windows / windows;
@@ -106,12 +99,12 @@ static double update_profile(xm_element *element, double windows, double excess,
 
 static double update_element(xm_element *element, bool quicken)
 {
-    double windows = 0, sites = 0, expected = 0, information = 0;
+    double windows = 0, sites = 0, expected = 0, squares = 0;
     for (size_t bin = 0; bin < XM_BINS; bin++) {
         windows += element->tally[bin].windows;
         sites += element->tally[bin].sites;
         expected += element->tally[bin].windows * element->density * element->profile[bin];
-        information += information_in(element->tally[bin]);
+        squares += element->tally[bin].squares;
     }
     if (windows == 0)
         return 0;
@@ -120,7 +113,7 @@ static double update_element(xm_element *element, bool quicken)
         element->unknown ? 0 : update_profile(element, windows, sites / expected, quicken);
     double before = element->density;
     /* One more revealed site keeps the steps short when there is little to go by. */
-    double revealed = quicken ? (information + 1) / (sites + 1) : 1;
+    double revealed = quicken ? (squares + 1) / (sites + 1) : 1;
     element->density = fmax(before * exp(step_for(sites / expected, revealed)), LOWEST_DENSITY);
     memset(element->tally, 0, sizeof element->tally);
     return fmax(change, fabs(log(element->density / before)));

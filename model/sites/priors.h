@@ -15,10 +15,9 @@ void xm_bin_borders(size_t bases, size_t length, size_t bin_width, size_t *borde
 
 /* What a pass over the sequences found in one bin. */
 typedef struct {
-    double windows;   /* where a site could lie */
-    double sequences; /* with such a window */
-    double sites;     /* the summed posterior */
-    double squares;   /* of each sequence's summed posterior */
+    double windows; /* where a site could lie */
+    double sites;   /* the summed posterior */
+    double squares; /* of each sequence's summed posterior */
 } xm_bin_tally;
 
 /* A motif, or the unknown functional element. */

@@ -9,7 +9,7 @@
 
 /* EM stops at this change of a log prior, or when it has spent its steps. */
 #define CONVERGED 0.01
-enum { FIRST_STEPS = 4, MOST_STEPS = 30, STEP_BUDGET = 1000 };
+enum { FIRST_STEPS = 4, MOST_STEPS = 8, STEP_BUDGET = 4000 };
 /* In sequences of a class. The unknown element is frequent, and has a single prior. */
 enum { SMALLEST_SAMPLE = 64, SAMPLE_GROWTH = 4, MOTIF_SAMPLE = 6000, UNKNOWN_SAMPLE = 600 };
 enum { NARROWEST_BIN = 5 };
@@ -82,7 +82,7 @@ static void fit_priors(xm_panel *panel, xm_sequence_picks all, size_t largest_sa
             sample.count /= SAMPLE_GROWTH;
         iterate(panel, sample, slowness * (level == levels ? FIRST_STEPS : 1));
     }
-    size_t steps = XM_MAX(STEP_BUDGET / all.count, levels ? 1 : FIRST_STEPS);
+    size_t steps = XM_MAX(STEP_BUDGET / all.count, 1);
     iterate(panel, all, slowness * XM_MIN(steps, MOST_STEPS));
 }
 

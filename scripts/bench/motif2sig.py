@@ -35,14 +35,14 @@ def write_motifs(count: int) -> None:
 
 
 def sequence_of(size: str) -> str:
-    records = SeqIO.parse(f"{size}/promoters.fa", "fasta")  # type: ignore[no-untyped-call]
+    records = SeqIO.parse(f"{size}/promoters.fa", "fasta")
     return "".join(str(record.seq) for record in records)
 
 
 def biopython_seconds(sequence: str, count: int) -> float:
     """Both strands' raw scores on one core, in one call a motif: no posteriors, no EM, no files."""
     with open(f"{count}.jaspar") as text:
-        parsed = motifs.parse(text, "jaspar")  # type: ignore[no-untyped-call]
+        parsed = motifs.parse(text, "jaspar")
     matrices = [motif.counts.normalize(pseudocounts=0.5).log_odds() for motif in parsed]
     matrices += [matrix.reverse_complement() for matrix in matrices]
     sample = sequence[:PEER_BASES].encode()
@@ -76,7 +76,8 @@ def seven_species(size: str) -> None:
     if size != "large":
         commands["FASTA blocks"] = f"{scan} {size}/alignments.fa"
     for kind, command in commands.items():
-        report(f"{PROMOTERS[size]:,} promoters x 200 motifs, 7 species, {kind}", measure(command, 1))
+        job = f"{PROMOTERS[size]:,} promoters x 200 motifs, 7 species, {kind}"
+        report(job, measure(command, runs=1))
 
 
 def main() -> None:

@@ -24,13 +24,14 @@ COUNTS = np.array([[70, 10, 15, 5], [0, 0, 100, 0], [5, 80, 5, 10], [25, 25, 0, 
 WORD = "TGACGTTCAG"
 
 
-def lines(rows, lead=None, separator=" "):
+def lines(rows, lead=None):
     labels = lead or [""] * len(rows)
-    return "".join(f"{at}{separator.join(map(str, row))}\n" for at, row in zip(labels, rows))
+    return "".join(f"{at}{' '.join(map(str, row))}\n" for at, row in zip(labels, rows))
 
 
 NUMBERED = lines(COUNTS, [f"0{i} " for i in range(1, 6)])
-JASPAR = ">M1 Ahr::Arnt\n" + lines(COUNTS.T, [f"{base} [ " for base in "ACGT"]).replace("\n", " ]\n")
+BRACKETED = lines(COUNTS.T, [f"{base} [ " for base in "ACGT"]).replace("\n", " ]\n")
+JASPAR = f">M1 Ahr::Arnt\n{BRACKETED}"
 MEME = (
     "MEME version 4\n\nALPHABET= ACGT\n\nMOTIF M1 Ahr::Arnt\n"
     "letter-probability matrix: alength= 4 w= 5 nsites= 100 E= 0\n" + lines(COUNTS / 100)
@@ -49,7 +50,7 @@ FORMATS = {
         "ELK1,4_E2F1..3_GABP{A,B1}.p3",
         "ELK1;ELK4;E2F1;E2F2;E2F3;GABPA;GABPB1",
     ),
-    "homer": (f">AGCTT\t{HOMER_NAME}\t6.1\n" + lines(COUNTS / 100, None, "\t"), HOMER_NAME, "RAR;RXR"),
+    "homer": (f">AGCTT\t{HOMER_NAME}\t6.1\n" + lines(COUNTS / 100), HOMER_NAME, "RAR;RXR"),
     "hocomoco": (">AHR_HUMAN.H11MO.0.B\n" + lines(COUNTS), "AHR_HUMAN.H11MO.0.B", "AHR"),
 }
 
@@ -111,6 +112,7 @@ def test_real_motif_libraries(name, count):
         (JASPAR + JASPAR.split("\n", 1)[1], "bad:6: a second row for A"),
         (JASPAR.replace("80", "8O"), "bad:3: '8O' is not a count"),
         (">m\n" + lines(COUNTS - 20), "log-odds"),
+        (">m\n#VALUE! 1 2 3\n" + lines(COUNTS), "bad:2: '#VALUE!"),
         (">m\n" + lines(np.ones((65, 4))), "limit of 64"),
         (MEME.rsplit("\n", 2)[0], "4 of its 5 positions"),
         (MEME.replace("alength= 4", "alength= 20"), "give DNA motifs"),
@@ -119,7 +121,8 @@ def test_real_motif_libraries(name, count):
     ],
 )
 def test_bad_motifs(tmp_path, text, message):
-    assert message in fails(MOTIF2SIG, "--motifs", write(tmp_path / "bad", text), stdin=">s\nACGT\n")
+    bad = write(tmp_path / "bad", text)
+    assert message in fails(MOTIF2SIG, "--motifs", bad, stdin=">s\nACGT\n")
 
 
 @pytest.mark.parametrize(
@@ -203,8 +206,8 @@ def test_promoters_of_another_genome(tmp_path, motifs, bed, message):
 def maf_block(alignment, start, stop, minus=False):
     text = "a score=0\n"
     for species, row in alignment.items():
-        first, size, total = (len(part.replace("-", "")) for part in (row[:start], row[start:stop], row))
         letters = row[start:stop]
+        first, size, total = (len(part.replace("-", "")) for part in (row[:start], letters, row))
         if minus:
             first, letters = total - first - size, reverse_complement(letters)
         text += f"s {species}.chr1 {first} {size} {'+-'[minus]} {total} {letters}\n"
@@ -240,7 +243,8 @@ def test_a_site_does_not_span_unrelated_maf_blocks(tmp_path, motifs):
 
     def count(second):
         maf = "a\ns hg.chr1 0 5 + 10 TGACG\ns mm.chr1 0 5 + 99 TGACG\n\n"
-        return scan(*words, stdin=f"{maf}a\ns hg.chr1 5 5 + 10 TTCAA\ns {second} 99 TTCAG\n")[2][0, 0]
+        maf += f"a\ns hg.chr1 5 5 + 10 TTCAA\ns {second} 99 TTCAG\n"
+        return scan(*words, stdin=maf)[2][0, 0]
 
     alone = scan(*motifs, stdin=">p\nTGACGTTCAA\n")[2][0, 0]
     assert count("mm.chr1 5 5 +") > alone + 0.001

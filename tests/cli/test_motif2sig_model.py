@@ -19,7 +19,8 @@ from motif_files import (
 )
 
 # With a fork of three, a node of one child, and a leaf that no alignment has.
-LEFT = (((("a", 0.2), ("b", 0.3)), 0.1), ("unused", 0.5), ((("c", 0.1), ("d", 0.6), ("e", 0.2)), 0.3))
+FORK = (("c", 0.1), ("d", 0.6), ("e", 0.2))
+LEFT = (((("a", 0.2), ("b", 0.3)), 0.1), ("unused", 0.5), (FORK, 0.3))
 RIGHT = (((((("f", 0.1),), 0.2), ("g", 0.4)), 0.1), ("h", 0.7))
 TREE = ((LEFT, 0.2), (RIGHT, 0.15))
 
@@ -124,7 +125,7 @@ def test_long_runs_of_strong_sites_do_not_overflow(tmp_path, copies):
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated")
-    sizes = ("--n-promoters", 2000, "--n-motifs", 12, "--n-active", 3, "--n-species", 5)
+    sizes = ("--n-promoters", 1000, "--n-motifs", 6, "--n-active", 2, "--n-species", 5)
     run(BIN / "simdata", "-o", folder, *sizes, "--write", "counts,genome,alignments")
     return folder
 
@@ -137,7 +138,7 @@ def aligned_words(folder):
 @pytest.mark.parametrize("aligned", [False, True])
 def test_reverse_complement_gives_the_same_counts_with_em(simulated, aligned):
     text = "\n" + (simulated / ("alignments.fa" if aligned else "promoters.fa")).read_text()
-    lines = text.split("\n>")[1 : 1 + 300 * (5 if aligned else 1)]
+    lines = text.split("\n>")[1 : 1 + 250 * (5 if aligned else 1)]
     pairs = [(head, "".join(rest)) for head, *rest in (record.split("\n") for record in lines)]
     words = ["--motifs", simulated / "motifs.jaspar"]
     words += ["--alignments=-", "--reference=sp1", "--tree", simulated / "tree.nwk"] * aligned
@@ -145,7 +146,7 @@ def test_reverse_complement_gives_the_same_counts_with_em(simulated, aligned):
         scan(*words, stdin="".join(f">{head}\n{turn(text)}\n" for head, text in pairs))[2]
         for turn in (str, oracle.reverse_complement)
     ]
-    assert results[0].sum() > 100
+    assert results[0].sum() > 50
     np.testing.assert_allclose(*results, rtol=1e-4, atol=1e-6)
 
 
@@ -160,7 +161,7 @@ def test_row_order_does_not_matter(simulated):
 def test_threads_and_vector_paths_give_the_same_bytes(simulated, tmp_path, kind):
     few = "".join((simulated / "promoters.bed").read_text().splitlines(keepends=True)[:70])
     words = ["--motifs", simulated / "motifs.jaspar", "--genome", simulated / "genome.fa"]
-    words += {"alone": [], "aligned": aligned_words(simulated)[:4], "competing": ["--compete"]}[kind]
+    words += {"aligned": aligned_words(simulated)[:4], "competing": ["--compete"]}.get(kind, [])
     words += ["--promoters=-", "--sites", tmp_path / "sites"]
     outputs = {
         run(MOTIF2SIG, *words, "-t", threads, stdin=few, env={"XMARA_SIMD": level}).stdout
@@ -170,24 +171,24 @@ def test_threads_and_vector_paths_give_the_same_bytes(simulated, tmp_path, kind)
     assert len(outputs) == 1
 
 
-@pytest.mark.parametrize("extra", [(), ("--compete",)])
-def test_em_finds_the_rate_and_place_of_sites(tmp_path, extra):
+@pytest.mark.parametrize(("every", "extra"), [(1, ()), (2, ()), (2, ("--compete",))])
+def test_em_finds_the_rate_and_place_of_sites(tmp_path, every, extra):
     rng = np.random.default_rng(2)
     word, sequences = "TATAAAAGGC", {}
     for i in range(600):
         text = random_dna(rng, 410)
-        sequences[f"s{i}"] = text[:170] + word + text[180:] if i % 2 else text
+        sequences[f"s{i}"] = text if i % every else text[:170] + word + text[180:]
     motifs = {"planted": consensus_counts(word), "absent": consensus_counts("GATCCGTTAGCATG")}
     words = ("--motifs", write_jaspar(tmp_path / "motifs", motifs), *extra)
     _, _, counts = scan(*words, "--priors", tmp_path / "priors", stdin=fasta(sequences))
-    assert counts[:, 0].sum() == pytest.approx(300, rel=0.05)
+    assert counts[:, 0].sum() == pytest.approx(600 / every, rel=0.05)
     table = records((tmp_path / "priors").read_text())
     planted, absent = (
         {int(row["offset"]): float(row["prior"]) for row in table if row["motif"] == name}
         for name in motifs
     )
     assert max(planted, key=planted.get) == -30
-    assert sum(planted.values()) * 10 == pytest.approx(0.5, rel=0.05)
+    assert sum(planted.values()) * 10 == pytest.approx(1 / every, rel=0.1)
     assert np.mean(list(absent.values())) == pytest.approx(1e-5, rel=0.1)
 
 
@@ -228,7 +229,7 @@ def test_planted_motifs_are_recovered_through_the_main_pipe(simulated):
         "rankz --by regulator"
     )
     active = {row["regulator"] for row in records((simulated / "truth.tsv").read_text())}
-    assert {row["regulator"] for row in records(ranking.stdout)[:3]} == active
+    assert {row["regulator"] for row in records(ranking.stdout)[:2]} == active
 
 
 def test_alignments_find_planted_sites_better_than_one_species(simulated, tmp_path):

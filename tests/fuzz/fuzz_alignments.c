@@ -1,0 +1,70 @@
+/* MAF, MotEvo's blocks, plain FASTA and a genome: each input is tried as all four. */
+#include <string.h>
+
+#include "libcommon/base/memory.h"
+#include "libcommon/sequence/genome.h"
+#include "libcommon/sequence/maf.h"
+#include "libcommon/sequence/sequences.h"
+#include "tests/fuzz/fuzz.h"
+
+static const xm_interval regions[] = {{-3, 12, 0, '+'}, {5, 30, 0, '-'}};
+
+static void read_maf(const char *path, const xm_chromosomes *chromosomes, xm_species *species)
+{
+    xm_error err;
+    xm_alignment alignment[XM_COUNT(regions)] = {0};
+    for (size_t i = 0; i < XM_COUNT(regions); i++)
+        alignment[i].length = (size_t)(regions[i].end - regions[i].start);
+    xm_maf *maf = xm_maf_start(chromosomes, regions, alignment, XM_COUNT(regions), species);
+    xm_text *text = xm_text_open(path, &err);
+    bool read = text && xm_maf_read(maf, text, &err) == 0 && xm_maf_check(maf, path, &err) == 0;
+    if (read && !alignment[0].row[0] && !alignment[1].row[0])
+        abort();
+    xm_text_close(text);
+    xm_maf_free(maf);
+    for (size_t i = 0; i < XM_COUNT(regions); i++)
+        xm_alignment_free(&alignment[i]);
+}
+
+static void read_fasta(const char *path, xm_species *species)
+{
+    xm_error err;
+    xm_sequences sequences = {0};
+    xm_text *text = xm_text_open(path, &err);
+    if (text && xm_sequences_read(text, species, &sequences, &err) == 0)
+        xm_alignment_reverse_complement(&sequences.alignment[0]);
+    xm_sequences_free(&sequences);
+}
+
+static void check_region(void *context, size_t region, const char *letters, size_t length)
+{
+    (void)context;
+    if ((int64_t)length != regions[region].end - regions[region].start ||
+        memchr(letters, '-', length))
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const char *path = fuzz_file(bytes, size);
+    xm_error err;
+    xm_tree tree = {0};
+    for (const char *name = "abcdefghij"; *name; name++)
+        xm_names_add(&tree.leaves, (char[]){*name, '\0'});
+    xm_chromosomes chromosomes = {0};
+    xm_chromosomes_add(&chromosomes, "chr1");
+    xm_species species;
+    if (xm_species_start(&species, &tree, NULL, size % 2 ? "a" : NULL, &err) < 0)
+        abort();
+    read_maf(path, &chromosomes, &species);
+    read_fasta(path, &species);
+    read_fasta(path, NULL);
+    int status =
+        xm_genome_visit(path, &chromosomes, regions, XM_COUNT(regions), check_region, NULL, &err);
+    if (status < 0 && !*err.message)
+        abort();
+    xm_species_free(&species);
+    xm_chromosomes_free(&chromosomes);
+    xm_tree_free(&tree);
+    return 0;
+}
