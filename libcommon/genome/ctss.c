@@ -94,8 +94,8 @@ static int parse_site(const ctss_job *job, const xm_fields *fields, const xm_blo
     const char *text = xm_field(fields, column);
     const char *problem = xm_field_number(text, &job->dialect, &site->count);
     if (problem || !(fabs(site->count) <= 0x1p53))
-        return xm_block_fail(block, err, "column %zu: '%.40s' is not a count of tags; correct it",
-                             column + 1, text);
+        return xm_block_fail(block, err, "column %zu: '%.40s' %s", column + 1, text,
+                             problem ? problem : "is not a count of tags; correct it");
     if (job->signed_counts && site->strand == '.')
         site->strand = site->count < 0 ? '-' : '+';
     if (site->count < 0 && !job->signed_counts)

@@ -46,6 +46,7 @@ typedef struct {
     xm_dialect dialect;
     size_t first_line; /* after any titles */
     size_t width;
+    bool has_strands; /* as the first row shows */
     block_regions *slot;
 } read_job;
 
@@ -61,6 +62,10 @@ static int parse_region(const read_job *job, const xm_fields *row, const xm_bloc
     if (xm_bed_span(row, block->file, block->line, &parsed->interval, err) < 0 ||
         xm_bed_strand(row, block->file, block->line, &parsed->interval, err) < 0)
         return -1;
+    if (job->has_strands && *xm_field(row, 5) == '\0')
+        return xm_block_fail(block, err,
+                             "column 6 is empty, unlike the first row's; if the file is not cut, "
+                             "write +, - or . there");
     const char *score = xm_field(row, 4);
     const char *problem = xm_field_number(score, &job->dialect, &parsed->score);
     if (problem && strcmp(score, ".") != 0)
@@ -141,8 +146,12 @@ int xm_promoters_from(xm_records *in, xm_promoters *out, xm_error *err)
         return xm_fail(err, "%s: holds no regions; expected BED: chromosome, start, end, name",
                        xm_text_name(in->text));
     xm_promoters promoters = {.file = xm_strdup(xm_text_name(in->text))};
-    read_job job = {&promoters, in->preview.dialect, in->preview_offset + first->line,
-                    XM_MAX(first->fields.count, 3), xm_alloc(xm_threads(), sizeof *job.slot)};
+    read_job job = {&promoters,
+                    in->preview.dialect,
+                    in->preview_offset + first->line,
+                    XM_MAX(first->fields.count, 3),
+                    *xm_field(&first->fields, 5) != '\0',
+                    xm_alloc(xm_threads(), sizeof *job.slot)};
     int status = xm_text_blocks(in->text, parse_block, merge_block, &job, err);
     for (size_t worker = 0; worker < xm_threads(); worker++) {
         free(job.slot[worker].region);

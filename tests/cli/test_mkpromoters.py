@@ -249,6 +249,10 @@ def test_inputs_that_do_not_fit_together(tmp_path):
     assert "genome builds" in run(TOOL, "-q", "-", "--annotation", gtf, stdin=shifted).stderr
     assert "add --annotation" in fails(TOOL, "--merge", stdin=shifted)
     assert "--gene-type any" in fails(TOOL, "--core", stdin=shifted)
+    assert ":2: column 6 is empty" in fails(TOOL, stdin="1\t1\t9\tp\t0\t+\n1\t5\t9\tq")
+    ids = write_rows(tmp_path / "ids.tsv", [["symbol", "entrez"], ["Irf1", 16362]])
+    message = fails(TOOL, gtf, "--gene-ids", ids)
+    assert "'Irf1'" in message and "'GT1'" in message
     assert ":2: the name 'p'" in fails(TOOL, stdin="1\t1\t9\tp\n1\t5\t9\tp\n")
 
 
@@ -317,7 +321,7 @@ def test_core_promoters_support_and_dictionaries(tmp_path, fantom):
     support = write_rows(tmp_path / "s.bed", [["1", 1019, 1100], ["1", 5020, 5100], ["2", 1, 9]])
     assert kept("--core", "--support", support) == ["a1"]
 
-    ids = [["Ensembl", "Entrez", "Symbol"], ["ENSG00000000001", 11, "A"], ["x", 12, "B"]]
+    ids = [["Ensembl", "Entrez", "Symbol"], ["ENSG00000000001", 11.0, "A"], ["x", 12, "B"]]
     ids += [["y", 12, "N"]]
     maps = {key: tmp_path / key for key in ("symbol", "entrez", "ensembl")}
     words = [word for key, path in maps.items() for word in (f"--{key}-map", path)]
@@ -372,6 +376,7 @@ def test_ctss_clusters_equal_bedtools_in_both_formats(tmp_path):
         ("chr1\t5\t+\t30\nchr1\t0\t+\t30\n", ":2: expected 4 columns"),
         ("chr1\t5\t+\t30\nchr1\t6\t+\t3chr1\t7\t+\t1\n", ":2: expected 4 columns"),
         ("chr1\t5\t+\t30\nchr1\t6\t+\tNA\n", ":2: column 4"),
+        ("chr1\tNA\t+\t30\nchr1\t6\t+\t30\n", ":1: expected 4 columns"),
         ("chr1\t5\t+\t0\n", "all counts are 0"),
         ("chr1\t5\t+\t3\n", "lower --min-tags"),
     ],

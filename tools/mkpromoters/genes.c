@@ -2,6 +2,8 @@
 #include "libcommon/base/accession.h"
 #include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
+#include "libcommon/io/path.h"
+#include "libcommon/table/dates.h"
 #include "tools/mkpromoters/mkpromoters.h"
 
 static const char *const COLUMN_NAMES[GENE_FACTS] = {
@@ -54,9 +56,10 @@ static void learn(directory *genes, const char *const *id)
     }
 }
 
-/* Symbols are tried last, because they change between releases. */
-static void fill_in(directory *genes, const char **gene)
+/* Symbols are tried last, because they change between releases. True if the gene is listed. */
+static bool fill_in(directory *genes, const char **gene)
 {
+    bool listed = false;
     for (int kind = GENE_KEYS - 1; kind >= 0; kind--) {
         size_t index = *gene[kind]
                            ? xm_names_find(&genes->keys[kind], key_for(genes, kind, gene[kind]))
@@ -66,7 +69,9 @@ static void fill_in(directory *genes, const char **gene)
             if (*gene[other] == '\0' && known)
                 gene[other] = known;
         }
+        listed = listed || index != XM_NONE;
     }
+    return listed;
 }
 
 static void free_directory(directory *genes)
@@ -80,22 +85,24 @@ static void free_directory(directory *genes)
 
 typedef struct {
     xm_records records;
-    size_t column[GENE_FACTS];
+    size_t name_column, column[GENE_FACTS];
     bool fantom; /* the symbols are written p1@GENE */
     const char *gene[GENE_FACTS];
 } gene_reader;
 
-/* A table of promoters has their names in its first column, which then is no gene's ID. */
 static int open_genes(gene_reader *in, const char *path, bool of_promoters, xm_error *err)
 {
     if (xm_records_open(&in->records, path, err) < 0 ||
         xm_records_header(&in->records, "00Annotation|symbol|entrez|ensembl", err) < 0)
         return -1;
     const xm_fields *header = &in->records.header;
+    in->name_column = xm_fields_find(header, "promoter|00Annotation|name");
+    if (of_promoters && in->name_column == XM_NONE)
+        in->name_column = 0;
     size_t found = 0;
     for (int fact = 0; fact < GENE_FACTS; fact++) {
         in->column[fact] = xm_fields_find(header, COLUMN_NAMES[fact]);
-        if (of_promoters && in->column[fact] == 0)
+        if (in->column[fact] == in->name_column)
             in->column[fact] = XM_NONE;
         found += fact < GENE_KEYS && in->column[fact] != XM_NONE;
     }
@@ -118,21 +125,30 @@ static const char *first_fantom_gene(char *description, bool *several)
     return strchr(gene, ':') ? "" : gene;
 }
 
+/* Which of several IDs goes with the symbol is not stated. pandas writes 3659 as 3659.0. */
+static const char *single_entrez(const char *text, char *digits)
+{
+    static const char prefix[] = "entrezgene:";
+    int64_t id;
+    if (strncmp(text, prefix, sizeof prefix - 1) == 0)
+        text += sizeof prefix - 1;
+    digits[xm_integer_parse(text, &id) ? xm_integer_print(id, digits) : 0] = '\0';
+    return digits;
+}
+
 static int next_gene(gene_reader *in, xm_names *texts, xm_error *err)
 {
     int more = xm_records_next(&in->records, err);
     const xm_fields *row = &in->records.row;
     bool several = false;
     for (int fact = 0; fact < GENE_FACTS && more > 0; fact++) {
+        char digits[XM_NUMBER_BYTES];
         const char *text = xm_field(row, in->column[fact]);
         if (fact == SYMBOL && in->fantom && *text)
             text = first_fantom_gene(row->field[in->column[fact]], &several);
-        if (fact == ENTREZ && strncmp(text, "entrezgene:", 11) == 0)
-            text += 11;
-        /* Which of several IDs goes with the symbol is not stated. */
-        if (xm_is_missing(text) || (fact == ENTREZ && (several || strpbrk(text, " ,;"))))
-            text = "";
-        size_t index = *text ? xm_names_add(texts, text) : XM_NONE;
+        if (fact == ENTREZ)
+            text = several ? "" : single_entrez(text, digits);
+        size_t index = xm_is_missing(text) ? XM_NONE : xm_names_add(texts, text);
         in->gene[fact] = index == XM_NONE ? "" : texts->name[index];
     }
     return more;
@@ -144,6 +160,8 @@ static int read_gene_ids(const char *path, promoterome *set, directory *genes, x
     int more = open_genes(&in, path, false, err) < 0 ? -1 : 1;
     while (more > 0 && (more = next_gene(&in, &set->texts, err)) > 0)
         learn(genes, in.gene);
+    if (more == 0)
+        xm_warn_of_dates(&genes->keys[SYMBOL], xm_text_name(in.records.text));
     xm_records_close(&in.records);
     return more;
 }
@@ -158,10 +176,11 @@ static int apply_rows(gene_reader *in, const xm_names *names, promoterome *set, 
     int more;
     while ((more = next_gene(in, &set->texts, err)) > 0) {
         learn(genes, in->gene);
-        size_t index = xm_names_find(names, in->records.row.field[0]);
+        const char *name = xm_field(&in->records.row, in->name_column);
+        size_t index = xm_names_find(names, name);
         if (index == XM_NONE) {
             if (strangers.count < 10)
-                xm_names_add(&strangers, in->records.row.field[0]);
+                xm_names_add(&strangers, name);
             continue;
         }
         matched++;
@@ -173,6 +192,7 @@ static int apply_rows(gene_reader *in, const xm_names *names, promoterome *set, 
         }
     }
     const char *file = xm_text_name(in->records.text);
+    xm_warn_of_dates(&genes->keys[SYMBOL], file);
     if (more == 0 && matched == 0) {
         xm_names_mismatch("promoter name", file, &strangers, "the promoters", names, err);
         more = -1;
@@ -199,6 +219,26 @@ static int read_gene_table(const char *path, promoterome *set, directory *genes,
     return status;
 }
 
+static int report_listed(const char *path, const directory *genes, const promoterome *set,
+                         size_t listed, xm_error *err)
+{
+    if (listed > 0) {
+        xm_note("%s lists the genes of %zu of the %zu promoters", xm_path_shown(path), listed,
+                set->count);
+        return 0;
+    }
+    xm_names symbols = {0};
+    for (size_t i = 0; i < set->count; i++) {
+        if (*set->promoter[i].gene[SYMBOL])
+            xm_names_add(&symbols, set->promoter[i].gene[SYMBOL]);
+    }
+    xm_names_mismatch("gene", xm_path_shown(path),
+                      &genes->keys[genes->keys[SYMBOL].count ? SYMBOL : GENE_ID], "the promoters",
+                      &symbols, err);
+    xm_names_free(&symbols);
+    return -1;
+}
+
 int complete_genes(const options *opt, promoterome *set, xm_error *err)
 {
     directory given = {0};
@@ -206,15 +246,18 @@ int complete_genes(const options *opt, promoterome *set, xm_error *err)
     int status = opt->gene_table ? read_gene_table(opt->gene_table, set, &from_table, err) : 0;
     if (status == 0 && opt->gene_ids)
         status = read_gene_ids(opt->gene_ids, set, &given, err);
+    size_t listed = 0;
     for (size_t i = 0; i < set->count && (opt->gene_ids || opt->gene_table); i++) {
         const char **gene = set->promoter[i].gene;
         if (opt->gene_ids && gene[SYMBOL] == gene[GENE_ID])
             gene[SYMBOL] = ""; /* the annotation had no symbol */
-        fill_in(&given, gene);
+        listed += fill_in(&given, gene);
         fill_in(&from_table, gene);
         if (*gene[SYMBOL] == '\0')
             gene[SYMBOL] = gene[GENE_ID];
     }
+    if (status == 0 && opt->gene_ids)
+        status = report_listed(opt->gene_ids, &given, set, listed, err);
     free_directory(&given);
     free_directory(&from_table);
     return status;

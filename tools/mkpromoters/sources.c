@@ -1,17 +1,17 @@
 /* Telling the inputs apart, and reading them. */
-#include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/genome/bed.h"
 #include "libcommon/genome/ctss.h"
+#include "libcommon/table/dates.h"
 #include "tools/mkpromoters/mkpromoters.h"
 
 typedef enum { ANNOTATION, PEAKS, TAGS, PEAKS_OR_TAGS } source_kind;
 
 static bool is_gff_row(const xm_fields *row)
 {
-    int64_t number;
-    return row->count >= 8 && !xm_integer_parse(row->field[2], &number) &&
-           xm_integer_parse(row->field[3], &number) && xm_integer_parse(row->field[4], &number);
+    const char *strand = xm_field(row, 6);
+    return row->count >= 8 && !strpbrk(row->field[2], "0123456789") && strlen(strand) == 1 &&
+           strchr("+-.", *strand);
 }
 
 static source_kind kind_of(const xm_preview *preview)
@@ -81,6 +81,8 @@ static void adopt_peaks(promoterome *set)
         peak->gene[SYMBOL] = xm_labels_get(labels, i, gene);
         peak->cpg = xm_labels_get(labels, i, cpg);
     }
+    if (gene != XM_NONE)
+        xm_warn_of_dates(&labels->field[gene].texts, set->peaks.file);
     xm_note("read %zu promoters from %s", set->count, set->peaks.file);
 }
 
