@@ -37,6 +37,8 @@ static line_kind kind_of(const char *type)
     } endings[] = {{"exon", EXON},        {"CDS", CDS},        {"UTR", OTHER_PART},
                    {"codon", OTHER_PART}, {"RNA", TRANSCRIPT}, {"transcript", TRANSCRIPT},
                    {"gene", GENE}};
+    if (strcmp(type, "exon") == 0 || strcmp(type, "CDS") == 0) /* most lines */
+        return *type == 'e' ? EXON : CDS;
     size_t length = strlen(type);
     for (size_t i = 0; i < XM_COUNT(endings); i++) {
         size_t ending = strlen(endings[i].ending);

@@ -121,7 +121,8 @@ size_t xm_tags_clusters(const xm_tag_pool *pool, size_t min_libraries, int64_t m
             if (site.libraries < min_libraries)
                 continue;
             if (count == first || site.position - span[count - 1].end > max_gap) {
-                span[count] = (xm_interval){site.position, 0, (uint32_t)(track / 2), track % 2 ? '-' : '+'};
+                span[count] =
+                    (xm_interval){site.position, 0, (uint32_t)(track / 2), track % 2 ? '-' : '+'};
                 tags[count++] = 0;
             }
             span[count - 1].end = site.position + 1;

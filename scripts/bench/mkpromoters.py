@@ -33,11 +33,10 @@ def write_annotation(path: Path, transcripts: int) -> None:
             )
             out.write(f"{chromosome}\tHAVANA\ttranscript\t{at}\t{at + 5199}{about}\n")
             for exon in range(6):
+                place = f"{at + 1000 * exon}\t{at + 1000 * exon + 199}"
+                number = f'exon_number {exon + 1}; exon_id "ENSE{6 * i + exon:011}.1";'
                 for kind in ("exon", "CDS"):
-                    out.write(
-                        f"{chromosome}\tHAVANA\t{kind}\t{at + 1000 * exon}\t{at + 1000 * exon + 199}"
-                        f'{about} exon_number {exon + 1}; exon_id "ENSE{6 * i + exon:011}.1";\n'
-                    )
+                    out.write(f"{chromosome}\tHAVANA\t{kind}\t{place}{about} {number}\n")
 
 
 def write_inputs(size: str, transcripts: int) -> None:

@@ -41,7 +41,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.answer(404 if reply.status == 200 else reply.status, reply, {}, b"<html>")
         body = server.files[path]
         tag = hashlib.md5(body[:4096]).hexdigest()
-        version = {"ETag": f'"{tag}"', "Last-Modified": f"Mon, 01 Jan 2001 00:00:{int(tag, 16) % 60:02} GMT"}
+        date = f"Mon, 01 Jan 2001 00:00:{int(tag, 16) % 60:02} GMT"
+        version = {"ETag": f'"{tag}"', "Last-Modified": date}
         headers = {reply.validator: version[reply.validator]} if reply.validator else {}
         current = not reply.if_range or self.headers["If-Range"] in headers.values()
         if reply.ranges and self.headers["Range"] and current:

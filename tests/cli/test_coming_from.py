@@ -43,7 +43,8 @@ def test_the_export_is_whole_and_the_pipes_find_the_planted_regulator(tmp_path, 
     true_rows, true_columns, true_values = parse_mtx(read_text("original.mtx"))
     assert rows == true_rows and (values == true_values).all()
     assert len({row["locus"] for row in rows}) < len(rows)
-    assert all(ours.items() < true.items() for ours, true in zip(columns, true_columns, strict=True))
+    for column, true_column in zip(columns, true_columns, strict=True):
+        assert column.items() < true_column.items()
     assert all(column["regulator"] for column in columns)
     planted = records(read_text("truth.tsv"))[0]["signature"]
     for ranking in ("ranking.tsv", "ismara_ranking.tsv", "pooled.tsv"):

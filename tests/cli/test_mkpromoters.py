@@ -174,7 +174,8 @@ ACGTNNacgt
         {"T1", "T0"},
     ),
     "refseq gff3": (
-        """NC_1.1|r|gene|100|600|.|+|.|ID=gene-M;Dbxref=HGNC:HGNC:1,GeneID:77;Name=M;gene_biotype=miRNA
+        """\
+NC_1.1|r|gene|100|600|.|+|.|ID=gene-M;Dbxref=HGNC:HGNC:1,GeneID:77;Name=M;gene_biotype=miRNA
 NC_1.1|r|primary_transcript|100|600|.|+|.|ID=rna-NR_1;Parent=gene-M;gene=M;transcript_id=NR_1
 NC_1.1|r|exon|100|600|.|+|.|ID=exon-1;Parent=rna-NR_1
 NC_1.1|r|miRNA|400|420|.|+|.|ID=rna-M;Parent=rna-NR_1
@@ -184,7 +185,8 @@ NC_1.1|r|exon|400|420|.|+|.|ID=exon-2;Parent=rna-M
         {"NR_1"},
     ),
     "refseq gtf": (
-        """c|r|gene|100|600|.|+|.|gene_id "A"; transcript_id ""; db_xref "GeneID:5"; gene_biotype "tRNA";
+        """\
+c|r|gene|100|600|.|+|.|gene_id "A"; transcript_id ""; db_xref "GeneID:5"; gene_biotype "tRNA";
 c|r|exon|100|600|.|+|.|gene_id "A"; transcript_id "A"; product "x; transcript_id y"; gene "a1";
 """,
         ["c:99-100:+", "a1", "5", "A", "tRNA"],
@@ -239,7 +241,8 @@ def test_damaged_annotation_names_the_line_and_leaves_no_file(tmp_path, line, me
 
 
 def test_inputs_that_do_not_fit_together(tmp_path):
-    gtf = write_rows(tmp_path / "a.gtf", [exon(f"t{i}", 5000 * i, 5000 * i + 9) for i in range(1, 200)])
+    lines = [exon(f"t{i}", 5000 * i, 5000 * i + 9) for i in range(1, 200)]
+    gtf = write_rows(tmp_path / "a.gtf", lines)
     cut = gzip.compress(gtf.read_bytes())[:-20]
     assert "standard input" in fails(TOOL, stdin=cut)
     assert "holds no" in fails(TOOL, stdin="")
@@ -340,7 +343,7 @@ def test_ctss_clusters_equal_bedtools_in_both_formats(tmp_path):
     passed, libraries, files = Counter(), Counter(), []
     for library in range(3):
         sites = [
-            (rng.choice(["chr1", "chr2"]), rng.randrange(20_000), rng.choice("+-"), rng.randrange(9))
+            (rng.choice("12"), rng.randrange(20_000), rng.choice("+-"), rng.randrange(9))
             for _ in range(20_000)
         ]
         counts = Counter()

@@ -111,7 +111,8 @@ def test_recovers(server, tmp_path, trouble, streamed):
     server.script = list(script)
     target = [] if streamed else ["-o", tmp_path / "p.bed"]
     checksum = hashlib.md5(OLD).hexdigest()
-    result = fetch(server, *target, "--stall-timeout", 1 if trouble == "stalls" else 60, "--checksum", checksum)
+    patience = 1 if trouble == "stalls" else 60
+    result = fetch(server, *target, "--stall-timeout", patience, "--checksum", checksum)
     assert (result.stdout.encode() if streamed else (tmp_path / "p.bed").read_bytes()) == OLD
     assert names(tmp_path) == ([] if streamed else ["p.bed", MANIFEST])
     assert expected is None or ranges(server) == expected
@@ -228,7 +229,8 @@ def test_every_failure_of_a_set_is_listed_and_made_up_later(server, tmp_path):
     server.files |= {"/d/chr2.bed": OLD, "/d/chr3.bed": OLD, "/peaks.bed": OLD + b"\n"}
     server.requests.clear()
     fetch(server, *words, name=None)
-    assert {path for path, _ in server.requests} == {"/d/SUMS", "/d/chr2.bed", "/d/chr3.bed", "/peaks.bed"}
+    asked = {path for path, _ in server.requests}
+    assert asked == {"/d/SUMS", "/d/chr2.bed", "/d/chr3.bed", "/peaks.bed"}
 
 
 def test_proxies_are_honoured(server):

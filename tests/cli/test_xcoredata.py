@@ -44,7 +44,7 @@ def mirror():
             table.append([name, f"p{2 - rank}@G{gene}", 1000 + gene])
         kind = "protein_coding" if gene % 3 else "lncRNA"
         about = f"ID=T{gene};gene_id=ENSG{gene:011}.4;gene_name=G{gene};gene_type={kind}"
-        gff.append(["chr1", "H", "transcript", start(gene), start(gene) + 999, ".", "+", ".", about])
+        gff.append(["chr1", "H", "transcript", at - 200, at + 999, ".", "+", ".", about])
     rng = random.Random(1)
     bound = {name: set(rng.sample(range(GENES), 12)) for name in [*REMAP, *ATLAS]}
     sites = sorted((start(gene), name) for name in bound for gene in bound[name])

@@ -61,15 +61,17 @@ static bool fill_in(directory *genes, const char **gene)
 {
     bool listed = false;
     for (int kind = GENE_KEYS - 1; kind >= 0; kind--) {
-        size_t index = *gene[kind]
-                           ? xm_names_find(&genes->keys[kind], key_for(genes, kind, gene[kind]))
-                           : XM_NONE;
-        for (int other = 0; other < GENE_KEYS && index != XM_NONE; other++) {
+        if (!genes->known[kind] || *gene[kind] == '\0')
+            continue;
+        size_t index = xm_names_find(&genes->keys[kind], key_for(genes, kind, gene[kind]));
+        if (index == XM_NONE)
+            continue;
+        listed = true;
+        for (int other = 0; other < GENE_KEYS; other++) {
             const char *known = genes->known[kind][index].id[other];
             if (*gene[other] == '\0' && known)
                 gene[other] = known;
         }
-        listed = listed || index != XM_NONE;
     }
     return listed;
 }
