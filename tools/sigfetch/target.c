@@ -13,6 +13,8 @@
 #include "libcommon/io/text.h"
 #include "tools/sigfetch/download.h"
 
+enum { WRITEBACK_BYTES = 16 << 20 };
+
 static const remote_version UNKNOWN_VERSION = {"", -1};
 
 static int cannot_write(const char *path, xm_error *err)
@@ -183,7 +185,12 @@ int download_add(download *file, const char *bytes, size_t length, xm_error *err
         }
     }
     bool written = file->part ? write_all(file->fd, bytes, length) : pass_on(file, bytes, length);
-    return written ? 0 : cannot_write(file->path, err);
+    if (!written)
+        return cannot_write(file->path, err);
+    /* The disk works alongside the network, so that little is left for the final fsync. */
+    if (file->part && before / WRITEBACK_BYTES != (before + length) / WRITEBACK_BYTES)
+        sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return 0;
 }
 
 int download_finish(download *file, xm_error *err)
