@@ -23,6 +23,7 @@ TOOLS := $(basename $(notdir $(wildcard tools/*)))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(TOOLS))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 LIBRARY := $(BUILD)/libxmara.a
+FORMAT_PAGES := $(wildcard $(patsubst %,docs/%.md,formats tables signature-matrix fit-table))
 MANUALS := $(TOOLS:%=man1/%.1) man5/xmara-formats.5 man7/xmara.7
 
 .PHONY: all manuals install uninstall version dist
@@ -54,7 +55,7 @@ $(BUILD)/man/man1/%.1: $(BUILD)/bin/% $$(wildcard docs/tools/$$*.md) scripts/mak
 	@mkdir -p $(@D)
 	scripts/make-manual $(VERSION) tool $(filter-out scripts/%,$^) >$@
 
-$(BUILD)/man/man5/xmara-formats.5: $(wildcard docs/formats.md docs/fit-table.md) scripts/make-manual
+$(BUILD)/man/man5/xmara-formats.5: $(FORMAT_PAGES) scripts/make-manual
 	@mkdir -p $(@D)
 	scripts/make-manual $(VERSION) formats $(filter %.md,$^) >$@
 

@@ -11,7 +11,8 @@ from harness import BIN, ROOT, SANITIZED, read_text, records, run, shell
 
 TOOLS = sorted(path.stem for path in (ROOT / "tools").iterdir())
 # An outer make's variables must not reach these, and a build from scratch should be quick.
-FRESH = {"MAKEFLAGS": "", "CFLAGS": "-O0", "XMARA_BIN": ""}
+OWN_MAKE = {"MAKEFLAGS": ""}
+FRESH = {**OWN_MAKE, "CFLAGS": "-O0", "XMARA_BIN": ""}
 
 pytestmark = pytest.mark.skipif(
     SANITIZED or BIN != ROOT / "build/bin", reason="installs only the default build"
@@ -19,13 +20,14 @@ pytestmark = pytest.mark.skipif(
 
 
 def make(*words, folder=ROOT):
-    run("make", "-s", f"-j{os.cpu_count()}", "-C", folder, *words, env=FRESH)
+    env = OWN_MAKE if folder == ROOT else FRESH
+    run("make", "-s", f"-j{os.cpu_count()}", "-C", folder, *words, env=env)
 
 
 def assert_main_job_runs(prefix):
     """Through the installed workflow, which needs the installed report assets."""
     prefix = Path(prefix).resolve()
-    alone = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "MAKEFLAGS": ""}
+    alone = {"PATH": f"{prefix}/bin:/usr/bin:/bin", **OWN_MAKE}
     shell("simdata -o job --n-promoters 3000 --n-signatures 60", env=alone)
     settings = ("counts=counts.tsv", "signatures=signatures.mtx", "baseline=0h")
     run("make", "-C", "job", "-f", prefix / "share/xmara/workflow/Makefile", *settings, env=alone)
@@ -77,7 +79,7 @@ def test_install_and_the_debian_package(tmp_path):
 
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("dpkg-dev is absent")
-    package = run(ROOT / "scripts/build-deb", ".", env=FRESH).stdout.strip()
+    package = run(ROOT / "scripts/build-deb", ".", env=OWN_MAKE).stdout.strip()
     assert "libhts" in run("dpkg-deb", "--field", package, "Depends").stdout
     run("dpkg", "--dry-run", "--log=/dev/null", "--force-not-root", "--install", package)
     run("dpkg-deb", "--extract", package, "unpacked")
