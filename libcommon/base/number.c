@@ -17,7 +17,8 @@ static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6, 
 /* One rounding, since both factors are exact. */
 static double scale_by_ten(double value, long exponent)
 {
-    return exponent < 0 ? value / powers_of_ten[-exponent] : value * powers_of_ten[exponent];
+    double power = powers_of_ten[labs(exponent)];
+    return exponent < 0 ? value / power : value * power;
 }
 
 static const char *scan_digits(const char *at, uint64_t *value)

@@ -126,5 +126,5 @@ xm_input *xm_decode_text(xm_input *in, xm_error *err)
         close_decoder(text);
         return NULL;
     }
-    return xm_input_from(xm_input_name(in), (xm_source){read_decoded, close_decoder, text});
+    return xm_input_from(xm_input_name(in), (xm_source){read_decoded, close_decoder, text, true});
 }

@@ -78,7 +78,7 @@ xm_input *xm_input_open(const char *path, xm_error *err)
     if (fd < 0)
         return NULL;
 
-    xm_source source = {read_descriptor, close_descriptor, NULL};
+    xm_source source = {.read = read_descriptor, .close = close_descriptor};
     xm_input *in = xm_input_from(xm_path_shown(path), source);
     in->source.state = in;
     in->fd = fd;
@@ -101,6 +101,8 @@ static ssize_t read_source(xm_input *in, uint8_t *bytes, size_t wanted, size_t c
         filled += (size_t)got;
     }
     in->consumed += (double)filled;
+    if (in->source.unseen)
+        return (ssize_t)filled;
     if (in->source_ended)
         xm_progress_erase();
     else

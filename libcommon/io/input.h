@@ -20,6 +20,7 @@ typedef struct {
     ssize_t (*read)(void *state, void *bytes, size_t capacity, xm_error *err);
     void (*close)(void *state);
     void *state;
+    bool unseen; /* leaves the progress bar to the caller */
 } xm_source;
 xm_input *xm_input_from(const char *name, xm_source source);
 

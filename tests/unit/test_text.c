@@ -28,7 +28,7 @@ static ssize_t read_trickle(void *state, void *bytes, size_t capacity, xm_error 
 static xm_text *open_bytes(const char *bytes, size_t length, size_t step, xm_error *err)
 {
     trickle source = {bytes, length, step};
-    xm_source reader = {read_trickle, free, xm_duplicate(&source, 1, sizeof source)};
+    xm_source reader = {read_trickle, free, xm_duplicate(&source, 1, sizeof source), true};
     return xm_text_from(xm_input_from("input", reader), err);
 }
 

@@ -47,9 +47,9 @@ static int check_values(const options *opt, const xm_table *table, xm_error *err
 
 int read_signal(const options *opt, xm_table *table, xm_sheet *sheet, xm_error *err)
 {
-    xm_sheet *given = opt->input.samples ? sheet : NULL;
+    bool given = opt->input.samples != NULL;
     if ((given && xm_sheet_read(opt->input.samples, opt->group, sheet, err) < 0) ||
-        read_table(opt, given, table, err) < 0)
+        read_table(opt, given ? sheet : NULL, table, err) < 0)
         return -1;
     if (!given)
         *sheet = xm_sheet_of_names(&table->columns);
