@@ -93,6 +93,18 @@ static int check_sizes(const xm_table *table, const double *size, const char *ro
     return 0;
 }
 
+static void warn_of_normalised_input(const options *opt, const experiment *data)
+{
+    bool per_million = !opt->no_filter && !opt->force && data->table.columns.count > 1;
+    for (size_t column = 0; column < data->table.columns.count; column++)
+        per_million &= fabs(data->total[column] - 1e6) < 100;
+    if (per_million)
+        xm_warn(
+            "%s: every sample sums to a million, as TPM and CPM do, but the filter is meant for "
+            "counts; give counts, or set --min-count in these units with --force",
+            data->table.file);
+}
+
 static int filter_rows(const options *opt, experiment *data, xm_error *err)
 {
     xm_table *table = &data->table;
@@ -156,6 +168,7 @@ static int convert(const options *opt, experiment *data, xm_error *err)
         return -1;
 
     data->total = xm_column_sums(signal_of(table));
+    warn_of_normalised_input(opt, data);
     if (check_sizes(table, data->total, "any row", err) < 0 ||
         (!opt->no_filter && filter_rows(opt, data, err) < 0))
         return -1;

@@ -40,8 +40,8 @@ static void read_block(xm_binary *file, xm_chip_design *design, size_t set)
 
 static void read_units(xm_binary *file, size_t units, size_t controls, xm_chip_design *design)
 {
-    size_t *set = NULL;
-    size_t capacity = 0;
+    size_t capacity = 1;
+    size_t *set = xm_alloc(capacity, sizeof *set);
     for (size_t unit = 0; unit < units && !file->failed; unit++) {
         char *name = xm_strndup((const char *)xm_binary_take(file, NAME_BYTES), NAME_BYTES);
         if (*name == '\0')

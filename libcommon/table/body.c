@@ -201,10 +201,21 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     return status;
 }
 
+static void stop_following(const xm_names *like, xm_body *body)
+{
+    body->names = xm_names_select(like, NULL, body->count);
+    body->is_like = false;
+}
+
 static int add_row(body_reader *reader, const char *file, const parsed_row *row, xm_error *err)
 {
     xm_body *body = reader->body;
-    size_t index = xm_names_add(&body->names, row->name);
+    if (body->is_like) {
+        const xm_names *like = reader->request->like;
+        if (body->count == like->count || strcmp(row->name, like->name[body->count]) != 0)
+            stop_following(like, body);
+    }
+    size_t index = body->is_like ? body->count : xm_names_add(&body->names, row->name);
     if (index != body->count && !(reader->request && reader->request->merges))
         return xm_fail_at(
             err, file, row->line, "'%s' is also the name of line %zu%s; %s", row->name,
@@ -254,7 +265,11 @@ int xm_body_read(const xm_records *in, const xm_layout *layout, const xm_table_r
                           .parsed = xm_alloc(xm_threads(), sizeof *reader.parsed),
                           .body = body};
     plan_runs(&reader);
+    const xm_names *like = request ? request->like : NULL;
+    body->is_like = like != NULL;
     int status = xm_text_blocks(in->text, parse_block, merge_block, &reader, err);
+    if (like && body->is_like && body->count < like->count)
+        stop_following(like, body);
     for (size_t worker = 0; worker < xm_threads(); worker++) {
         xm_fields_free(&reader.parsed[worker].fields);
         free(reader.parsed[worker].row);

@@ -7,6 +7,7 @@
 /* A zeroed value may be freed. */
 typedef struct {
     xm_names names;    /* distinct */
+    bool is_like;      /* they are the request's `like`, and `names` is empty */
     xm_row_link *link; /* per row read: its name */
     double *values;    /* per row read, as in an xm_table */
     size_t *line;

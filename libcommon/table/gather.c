@@ -43,7 +43,7 @@ static int read_file(void *context, size_t worker, xm_error *err)
 static bool same_names(const xm_names *a, const xm_names *b)
 {
     bool same = a->count == b->count;
-    for (size_t i = 0; same && i < a->count; i++)
+    for (size_t i = 0; same && a->name != b->name && i < a->count; i++)
         same = strcmp(a->name[i], b->name[i]) == 0;
     return same;
 }

@@ -24,8 +24,9 @@ typedef struct {
     size_t width;
     xm_buffer texts; /* every line's fields, each with its NUL */
     xm_buffer id;
-    xm_names stable; /* of the table's rows */
-    size_t *group;   /* per row, an index into `stable` */
+    xm_names stable;  /* of the table's rows */
+    size_t *only_row; /* per stable ID: its row, or XM_NONE when it has several */
+    size_t *group;    /* per row, an index into `stable` */
     size_t from, to;
 } map_reader;
 
@@ -97,19 +98,25 @@ static const char *next_text(const char *text)
 /* The column that holds most of the table's IDs; the first of equals. */
 static size_t best_matching_column(map_reader *reader, size_t first)
 {
+    enum { UNRIVALLED = 5000 }; /* matches, with none in any other column */
     size_t words = reader->stable.count / 64 + 1;
     uint64_t *seen = xm_alloc(reader->width, words * sizeof *seen);
     size_t *matches = xm_alloc(reader->width, sizeof *matches);
     const char *end = reader->texts.data + reader->texts.length;
     size_t column = 0;
+    size_t total = 0;
     for (const char *text = reader->texts.data; text < end; text = next_text(text)) {
         size_t group = column == reader->to || xm_field_is_blank_name(text)
                            ? XM_NONE
                            : xm_names_find(&reader->stable, stable_id(reader, text));
         if (group != XM_NONE) {
             uint64_t *word = &seen[column * words + group / 64];
-            matches[column] += !(*word >> group % 64 & 1);
+            size_t added = ~*word >> group % 64 & 1;
             *word |= (uint64_t)1 << group % 64;
+            matches[column] += added;
+            total += added;
+            if (total >= UNRIVALLED && matches[column] == total)
+                break;
         }
         column = column + 1 == reader->width ? 0 : column + 1;
     }
@@ -181,9 +188,15 @@ static void add_entry(map_reader *reader, const char *key, const char *target, e
             xm_names_add(&index->examples, key);
         return;
     }
+    const xm_names *rows = &reader->table->rows;
+    size_t row = reader->only_row[group];
+    if (row == XM_NONE)
+        row = xm_names_find(rows, key);
+    else if (strcmp(rows->name[row], key) != 0)
+        row = XM_NONE;
     XM_RESERVE(index->entry, index->capacity, index->count + 1);
-    index->entry[index->count++] = (entry){.row = xm_names_find(&reader->table->rows, key),
-                                           .target = (size_t)(target - reader->texts.data)};
+    index->entry[index->count++] =
+        (entry){.row = row, .target = (size_t)(target - reader->texts.data)};
     *(index->tail[group] ? &index->entry[index->tail[group] - 1].next : &index->head[group]) =
         index->count;
     index->tail[group] = index->count;
@@ -192,6 +205,7 @@ static void add_entry(map_reader *reader, const char *key, const char *target, e
 static void index_entries(map_reader *reader, entry_index *index)
 {
     index->head = xm_alloc(reader->stable.count, sizeof *index->head);
+    XM_RESERVE(index->entry, index->capacity, reader->stable.count);
     index->tail = xm_alloc(reader->stable.count, sizeof *index->tail);
     xm_buffer item = {0};
     const char *end = reader->texts.data + reader->texts.length;
@@ -291,9 +305,13 @@ int xm_idmap_read(const xm_idmap_options *options, const xm_table *table, xm_idm
 {
     map_reader reader = {.options = options,
                          .table = table,
+                         .only_row = xm_alloc(table->rows.count, sizeof *reader.only_row),
                          .group = xm_alloc(table->rows.count, sizeof *reader.group)};
-    for (size_t row = 0; row < table->rows.count; row++)
+    for (size_t row = 0; row < table->rows.count; row++) {
+        size_t known = reader.stable.count;
         reader.group[row] = xm_names_add(&reader.stable, stable_id(&reader, table->rows.name[row]));
+        reader.only_row[reader.group[row]] = reader.group[row] == known ? row : XM_NONE;
+    }
     int status = -1;
     if (read_lines(&reader, err) == 0 && choose_columns(&reader, err) == 0)
         status = match_rows(&reader, map, err);
@@ -302,6 +320,7 @@ int xm_idmap_read(const xm_idmap_options *options, const xm_table *table, xm_idm
     xm_buffer_free(&reader.id);
     xm_names_free(&reader.stable);
     free(reader.group);
+    free(reader.only_row);
     return status;
 }
 

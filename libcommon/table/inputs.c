@@ -15,7 +15,9 @@ typedef struct {
     xm_sheet cells;
     char **path;
     size_t count;
-    bool chosen; /* the columns have been through choose_columns() */
+    xm_table first;      /* read ahead, so that other files can borrow its row names */
+    xm_names first_rows; /* borrowed from it */
+    bool chosen;         /* the columns have been through choose_columns() */
 } input_reader;
 
 static int compile(regex_t *compiled, const char *pattern)
@@ -173,6 +175,7 @@ static int read_any_layout(input_reader *reader, size_t index, xm_table *out, xm
                                 .strand = (xm_strandedness)opt->strand,
                                 .titles = opt->titles,
                                 .brief = index > 0,
+                                .like = index > 0 ? &reader->first_rows : NULL,
                                 .choose = alone ? choose_columns : NULL,
                                 .context = reader};
     xm_text *text = xm_text_open(reader->path[index], err);
@@ -187,9 +190,8 @@ static int read_any_layout(input_reader *reader, size_t index, xm_table *out, xm
     return status;
 }
 
-static int read_file(void *context, size_t index, xm_table *out, xm_error *err)
+static int read_file(input_reader *reader, size_t index, xm_table *out, xm_error *err)
 {
-    input_reader *reader = context;
     if (read_any_layout(reader, index, out, err) < 0)
         return -1;
     if (!reader->opt->paths)
@@ -198,6 +200,16 @@ static int read_file(void *context, size_t index, xm_table *out, xm_error *err)
         return xm_fail(err, "%s: has %zu samples, but --paths needs a file per sample", out->file,
                        out->columns.count);
     rename_columns(out, xm_names_select(&reader->sheet->samples.names, &index, 1));
+    return 0;
+}
+
+static int give_file(void *context, size_t index, xm_table *out, xm_error *err)
+{
+    input_reader *reader = context;
+    if (index > 0)
+        return read_file(reader, index, out, err);
+    *out = reader->first;
+    reader->first = (xm_table){0};
     return 0;
 }
 
@@ -210,7 +222,10 @@ int xm_inputs_read(const xm_input_options *opt, const xm_arguments *arguments, x
     if (status == 0 && opt->cells)
         status = xm_cells_read_sheet(opt->cells, opt->sum_by, &reader.cells, err);
     if (status == 0)
-        status = xm_table_gather(reader.count, read_file, &reader, &table, err);
+        status = read_file(&reader, 0, &reader.first, err);
+    reader.first_rows = reader.first.rows;
+    if (status == 0)
+        status = xm_table_gather(reader.count, give_file, &reader, &table, err);
     if (status == 0 && !reader.chosen)
         status = choose_afterwards(&reader, &table, err);
     if (status == 0) {
@@ -223,5 +238,6 @@ int xm_inputs_read(const xm_input_options *opt, const xm_arguments *arguments, x
         free(reader.path[i]);
     free(reader.path);
     xm_sheet_free(&reader.cells);
+    xm_table_free(&reader.first);
     return status;
 }

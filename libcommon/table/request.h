@@ -21,6 +21,9 @@ typedef struct {
     xm_strandedness strand;
     bool titles; /* name GEO's samples by title, not accession */
     bool brief;  /* skip the notes that the first of many like files has given */
+    /* The rows that are expected, or NULL. If the file has just these, in order, the table borrows
+     * them, which halves the time; its rows must then not be changed. */
+    const xm_names *like;
     /* Spares reading the columns that are not wanted. Not called for a file of one sample. */
     xm_column_chooser *choose;
     void *context;

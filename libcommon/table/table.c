@@ -132,7 +132,8 @@ void xm_table_free(xm_table *table)
 {
     free(table->file);
     free(table->key);
-    xm_names_free(&table->rows);
+    if (!table->borrows_rows)
+        xm_names_free(&table->rows);
     xm_names_free(&table->columns);
     free(table->values);
     free(table->line);

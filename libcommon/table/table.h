@@ -17,6 +17,7 @@ typedef struct {
     double *values; /* values[row * columns.count + column]; NaN is missing */
     size_t *line;   /* each row's line in `file`; may be NULL */
     xm_value_origin origin;
+    bool borrows_rows; /* see `like` in request.h */
 } xm_table;
 
 static inline double *xm_table_row(const xm_table *table, size_t row)

@@ -69,7 +69,7 @@ static void give_account(const xm_body *body, const xm_table_request *request, c
                 xm_names_examples(&body->summaries).text);
     if (request && body->unnamed > 0)
         xm_note("%s: left out %zu rows that have no '%s'", file, body->unnamed, request->key);
-    if (request && body->count > body->names.count)
+    if (request && !body->is_like && body->count > body->names.count)
         xm_note("%s: merged %zu rows into others of the same name (%s)", file,
                 body->count - body->names.count, xm_merge_rules[request->rule]);
     xm_warn_of_dates(&body->names, file);
@@ -89,7 +89,10 @@ static xm_table assemble(xm_layout *layout, xm_body *body, const xm_table_reques
     layout->columns = (xm_names){0};
     body->values = NULL;
     body->line = NULL;
-    if (request && body->count > body->names.count) {
+    if (request && body->is_like) {
+        table.rows = *request->like;
+        table.borrows_rows = true;
+    } else if (request && body->count > body->names.count) {
         xm_table_merge_rows(&table, body->link, body->count, &body->names, request->rule);
     } else {
         table.rows = body->names;

@@ -24,7 +24,7 @@ struct xm_probe_index {
 
 static uint64_t mask_of(size_t length)
 {
-    return UINT64_MAX >> (64 - 2 * length);
+    return length < XM_LONGEST_PROBE ? ((uint64_t)1 << 2 * length) - 1 : UINT64_MAX;
 }
 
 XM_INLINE uint64_t hash_of(const xm_probe_index *index, uint64_t bases)

@@ -2,7 +2,7 @@
 """cage2cpm beside fread + edgeR, and mapids beside data.table.
 
 Usage: cage2cpm.py [small|usual|large|fantom5|files]... [--prepare] [--no-peer]
-fantom5 (210,000 x 1,800) runs only when named: edgeR needs minutes and about 20 GB for it.
+fantom5 (210,000 x 1,800) runs only when named: edgeR needs minutes and many GB for it.
 """
 
 import sys

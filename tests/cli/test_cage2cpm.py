@@ -132,6 +132,13 @@ def test_logs_are_refused_unless_forced():
     assert run("cage2cpm", "--force", "--no-filter", stdin=logs).stdout != logs
 
 
+def test_values_per_million_draw_a_warning():
+    simulate("c")
+    assert run("cage2cpm", "c.tsv", "-q").stderr == ""
+    cpm = run("cage2cpm", "c.tsv", "--no-log", "--normalise", "none").stdout
+    assert "sums to a million" in run("cage2cpm", "-q", stdin=cpm).stderr
+
+
 @pytest.mark.parametrize(
     "body, expected",
     [

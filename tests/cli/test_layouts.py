@@ -107,6 +107,15 @@ def test_rows_that_a_file_lacks_are_counted():
     assert "absent" in fails("cage2cpm", "a", "absent", "b")
 
 
+@pytest.mark.parametrize("names, kept", [("pq", "pq"), ("pqrs", "pqr"), ("prq", "pqr")])
+def test_files_that_start_alike_are_still_joined_by_name(names, kept):
+    write("a", [(name, ord(name)) for name in "pqr"])
+    write("b", [(name, ord(name)) for name in names])
+    assert table("a", "b") == (list(kept), ["a", "b"], [[ord(name)] * 2 for name in kept])
+    write("c", [(name, 1) for name in "pqp"])
+    assert "c:3: 'p' is also the name of line 1" in fails("cage2cpm", "a", "c")
+
+
 def test_many_files_give_the_same_bytes_on_any_threads():
     counts = np.random.default_rng(0).integers(0, 999, (600, 11))
     files = [write(f"s{j}", [(f"g{i}", c) for i, c in enumerate(counts[:, j])]) for j in range(11)]
