@@ -38,7 +38,10 @@ def test_formats_give_the_perfect_matches(kind):
     files = arrays(WRITERS[kind])
     files[1] = save("a1.cel.gz", gzip.compress(Path(files[1]).read_bytes()))
     expected = [
-        [np.mean([np.log2(values[y, x]) for x, y, perfect in cells if perfect]) for values in ARRAYS]
+        [
+            np.mean([np.log2(values[y, x]) for x, y, perfect in cells if perfect])
+            for values in ARRAYS
+        ]
         for cells in DESIGN.values()
     ]
     text = ["--cdf", save("any.cdf.gz", gzip.compress(text_cdf("Toy-1", SHAPE, DESIGN)))]
@@ -94,7 +97,9 @@ def check_steps(cdf_path, files):
     expressed, borderline = np.any([expressed_by_em(column) for column in expected.T], axis=0)
     assert np.array_equal(np.isin(probes, kept)[~borderline], expressed[~borderline])
     assert 0.2 * len(probes) < len(kept) < 0.9 * len(probes) and borderline.mean() < 0.01
-    np.testing.assert_allclose(normalised, parse_table(read_text("normalised"))[2], atol=1e-7, rtol=0)
+    np.testing.assert_allclose(
+        normalised, parse_table(read_text("normalised"))[2], atol=1e-7, rtol=0
+    )
     names, _, expected = parse_table(read_text("means"))
     by_set = {name: row for name, row in zip(names, expected) if not np.isnan(row[0])}
     assert sorted(sets) == sorted(by_set)
@@ -114,7 +119,9 @@ def test_test3_steps_equal_their_oracles():
 def test_test3_formats_give_the_same_bytes():
     folder = data("affy/Test3")
     outputs = {
-        run("cel2expr", "--cdf", folder / f"Test3.{kind}.CDF", *sorted((folder / form).iterdir())).stdout
+        run(
+            "cel2expr", "--cdf", folder / f"Test3.{kind}.CDF", *sorted((folder / form).iterdir())
+        ).stdout
         for kind in ("text", "xda")
         for form in ("text_v3", "binary_v4", "calvin")
     }
@@ -177,8 +184,12 @@ def test_a_cut_cdf_is_an_error(share):
 def test_other_bad_input():
     assert "not a CEL file" in fails("cel2expr", *cdf(), "toy1.cdf")
     assert "not a text or binary CDF" in fails("cel2expr", "--cdf", *arrays())
-    assert "too alike" in fails("cel2expr", *cdf(), save("flat", binary_cel("Toy-1", ARRAYS[0] * 0)))
-    assert "is nan" in fails("cel2expr", *cdf(), save("nan", binary_cel("Toy-1", ARRAYS[0] * np.nan)))
+    assert "too alike" in fails(
+        "cel2expr", *cdf(), save("flat", binary_cel("Toy-1", ARRAYS[0] * 0))
+    )
+    assert "is nan" in fails(
+        "cel2expr", *cdf(), save("nan", binary_cel("Toy-1", ARRAYS[0] * np.nan))
+    )
     huge = text_cel("Toy-1", ARRAYS[0]).replace(b"Cols=90", b"Cols=4000000000")
     assert "4000000000 x 70" in fails("cel2expr", *cdf(), save("huge", huge))
     assert "two files" in fails("cel2expr", *cdf(), "a0.CEL", "./a0.CEL", status=2)
@@ -197,7 +208,9 @@ def test_probes_are_weighted_by_their_transcripts():
     np.testing.assert_allclose(values[0], np.average(logs[:2], 0, [1, 1 / 3]), atol=1e-8, rtol=0)
     rows, _, values = table(*words, "--transcripts", "transcripts")
     assert rows == ["p1", "p2"]
-    np.testing.assert_allclose(values, [np.average(logs, 0, [1, 1 / 3, 1]), logs[1]], atol=1e-8, rtol=0)
+    np.testing.assert_allclose(
+        values, [np.average(logs, 0, [1, 1 / 3, 1]), logs[1]], atol=1e-8, rtol=0
+    )
     write_rows("transcripts", [("promoter", "transcript"), ("p", "other")])
     assert "no transcript is shared" in fails("cel2expr", *words, "--transcripts", "transcripts")
 
@@ -214,9 +227,13 @@ def test_probe_matching_equals_a_plain_search(reverse):
         start = [0, len(source) - length, random.integers(len(source) - length)][min(i // 150, 2)]
         probes[i % 90, i // 90] = source[start : start + length].replace("N", "A")
     flip = str.maketrans("ACGT", "TGCA")
-    listed = [("s", *at, text.translate(flip)[::-1] if reverse else text) for at, text in probes.items()]
+    listed = [
+        ("s", *at, text.translate(flip)[::-1] if reverse else text) for at, text in probes.items()
+    ]
     write_rows("tab", [("Probe Set Name", "Probe X", "Probe Y", "Probe Sequence"), *listed])
-    fasta = (f">{name}|g| x\n{text[:70].lower()}\n{text[70:]}\n" for name, text in transcripts.items())
+    fasta = (
+        f">{name}|g| x\n{text[:70].lower()}\n{text[70:]}\n" for name, text in transcripts.items()
+    )
     Path("fasta").write_text("".join(fasta))
 
     matching = ["--probe-sequences", "tab", "--transcript-fasta", "fasta", "--chip", "Toy-1"]
@@ -224,8 +241,13 @@ def test_probe_matching_equals_a_plain_search(reverse):
     assert read_text("probes") == run("cel2expr", *matching, "-t", 3).stdout
     chip, rest = read_text("probes").split("\n", 1)
     assert chip == "# chip: Toy-1"
-    assert sorted((int(row["x"]), int(row["y"]), row["transcript"]) for row in records(rest)) == sorted(
-        (*at, name) for at, probe in probes.items() for name, text in transcripts.items() if probe in text
+    assert sorted(
+        (int(row["x"]), int(row["y"]), row["transcript"]) for row in records(rest)
+    ) == sorted(
+        (*at, name)
+        for at, probe in probes.items()
+        for name, text in transcripts.items()
+        if probe in text
     )
     direct = run("cel2expr", *matching, *arrays()).stdout
     assert direct == run("cel2expr", "--probes", "probes", *arrays()).stdout

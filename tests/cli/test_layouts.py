@@ -24,7 +24,11 @@ def write(path, rows):
 
 
 def write_osc():
-    samples = ["liver%2c%20adult.CNhs1.10-1A", "A549%3a%200hr.CNhs2.10-1B", "A549%3a%206hr.CNhs3.10-1C"]
+    samples = [
+        "liver%2c%20adult.CNhs1.10-1A",
+        "A549%3a%200hr.CNhs2.10-1B",
+        "A549%3a%206hr.CNhs3.10-1C",
+    ]
     notes = "short_description description association_with_transcript entrezgene_id hgnc_id"
     write(
         "f5.osc",
@@ -191,7 +195,10 @@ ID\tGB_ACC\tGene Symbol
 
 
 def test_geo_series_matrix():
-    assert gather(stdin=SERIES).stdout == "ID_REF\tGSM1\tGSM2\n1007_s_at\t255\t1023\n1053_at\t511\tNA\n"
+    assert (
+        gather(stdin=SERIES).stdout
+        == "ID_REF\tGSM1\tGSM2\n1007_s_at\t255\t1023\n1053_at\t511\tNA\n"
+    )
     assert gather("--geo-titles", stdin=SERIES).stdout.startswith("ID_REF\tliver\tlung\n")
     Path("gpl").write_text(PLATFORM)
     assert run("mapids", "--map", "gpl", stdin=SERIES).stdout.endswith("DDR1\t383\t1023\n")
@@ -218,7 +225,13 @@ def write_10x(prefix, counts):
 def test_cells_are_summed_by_a_sheet():
     counts = np.random.default_rng(3).poisson(2, (4, 6))
     write_10x("GSM1_", counts)
-    cells = [("c4-1", "T", 1), ("c0-1", "B", 1), ("c1-1", "T", 1), ("c2-1", "NA", 2), ("c5-1", "T", 2)]
+    cells = [
+        ("c4-1", "T", 1),
+        ("c0-1", "B", 1),
+        ("c1-1", "T", 1),
+        ("c2-1", "NA", 2),
+        ("c5-1", "T", 2),
+    ]
     write("cells", [("", "type", "donor"), *cells])
     sums = np.column_stack([counts[:, [4, 1]].sum(1), counts[:, 0], counts[:, 5]])[[0, 2, 3]]
     options = ["--cells", "cells", "--sum-by", "type,donor"]
@@ -249,7 +262,8 @@ def test_each_10x_run_is_a_sample_without_a_sheet():
 
 
 @pytest.mark.parametrize(
-    "pattern, column", [("salmon/{}/quant.sf.gz", "NumReads"), ("kallisto/{}/abundance.tsv.gz", "est_counts")]
+    "pattern, column",
+    [("salmon/{}/quant.sf.gz", "NumReads"), ("kallisto/{}/abundance.tsv.gz", "est_counts")],
 )
 def test_real_quantifier_files(pattern, column):
     samples = ["SRR1039508", "SRR1039509"]
@@ -273,9 +287,14 @@ def test_real_geo_files():
 
 def test_real_10x_matrix():
     folder = data("quant/10x")
-    write("cells", [("barcode", "sample")] + [
-        (barcode, f"s{i % 2}") for i, barcode in enumerate(read_text(folder / "barcodes.tsv").split())
-    ])
+    write(
+        "cells",
+        [("barcode", "sample")]
+        + [
+            (barcode, f"s{i % 2}")
+            for i, barcode in enumerate(read_text(folder / "barcodes.tsv").split())
+        ],
+    )
     values = table(folder, "--cells", "cells", "--key", "symbol", "--duplicates", "sum")[2]
     counts = parse_mtx(read_text(folder / "matrix.mtx.gz"))[2]
     assert np.sum(values, 0).tolist() == [counts[:, 0::2].sum(), counts[:, 1::2].sum()]

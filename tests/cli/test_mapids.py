@@ -5,7 +5,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import data, fails, parse_table, records, run, shell, write_mtx, write_rows, write_table
+from harness import (
+    data,
+    fails,
+    parse_table,
+    records,
+    run,
+    shell,
+    write_mtx,
+    write_rows,
+    write_table,
+)
 
 
 def mapped(rows, dictionary, *options, status=0):
@@ -78,10 +88,20 @@ def test_versions_and_par_y_join():
     ],
 )
 def test_ambiguous_and_lost_rows_are_counted(rule, expected):
-    dictionary = [("a", "b"), ("A", "x"), ("B", "y"), ("A", "y"), ("B", "y"), ("C", "u /// v"), ("D", "NA")]
+    dictionary = [
+        ("a", "b"),
+        ("A", "x"),
+        ("B", "y"),
+        ("A", "y"),
+        ("B", "y"),
+        ("C", "u /// v"),
+        ("D", "NA"),
+    ]
     result = mapped(zip("ABCDE", (100, 20, 3, 4, 5)), dictionary, "--ambiguous", rule)
     assert pairs(result) == expected
-    assert "2 ambiguous rows" in result.stderr and "2 rows with no new name: 'D', 'E'" in result.stderr
+    assert (
+        "2 ambiguous rows" in result.stderr and "2 rows with no new name: 'D', 'E'" in result.stderr
+    )
 
 
 def test_columns_are_found_or_chosen():
@@ -120,7 +140,9 @@ def test_sums_equal_numpy_on_any_threads():
     counts = random.integers(0, 500, (9000, 20))
     genes = random.integers(0, 6000, 9000)
     write_table("table", [f"t{i}" for i in range(9000)], [f"s{j}" for j in range(20)], counts)
-    write_rows("map", [("tx", "gene")] + [(f"t{i}", f"g{genes[i]}") for i in random.permutation(9000)])
+    write_rows(
+        "map", [("tx", "gene")] + [(f"t{i}", f"g{genes[i]}") for i in random.permutation(9000)]
+    )
     first, second = (run("mapids", "table", "--map", "map", "-t", t).stdout for t in (1, 3))
     sums = np.zeros((6000, 20))
     np.add.at(sums, genes, counts)

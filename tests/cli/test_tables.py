@@ -64,7 +64,9 @@ VARIANTS = {
     "grouped_by_points": CLEAN.replace("0.5", "0,5")
     .replace("1234.25", "1.234,25")
     .replace("100000", "100.000"),
-    "annotation": joined([row[0], '"a\tb"' if i else "about", *row[1:]] for i, row in enumerate(ROWS)),
+    "annotation": joined(
+        [row[0], '"a\tb"' if i else "about", *row[1:]] for i, row in enumerate(ROWS)
+    ),
     "total_row": CLEAN + "Total\t1334626\t\n",
     "gzip_members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
 }
@@ -139,7 +141,18 @@ def test_symbols_turned_into_dates_are_named(date):
 
 
 def test_real_names_are_not_taken_for_dates():
-    names = ["MARCH1", "SEPT2", "DEC1", "apr-1", "sep-1", "7SK", "128up", "1007_s_at", "1-2", "7157"]
+    names = [
+        "MARCH1",
+        "SEPT2",
+        "DEC1",
+        "apr-1",
+        "sep-1",
+        "7SK",
+        "128up",
+        "1007_s_at",
+        "1-2",
+        "7157",
+    ]
     assert plain(joined([["gene", "a"]] + [[name, "1"] for name in names]), "-q").stderr == ""
 
 
