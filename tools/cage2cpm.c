@@ -56,6 +56,10 @@ static int read_counts(const options *opt, experiment *data, xm_error *err)
         status = xm_inputs_read(&opt->input, &opt->arguments, given, &data->table, err);
     if (status == 0)
         data->smallest_group = given ? smallest_group(given) : data->table.columns.count;
+    if (status == 0 && given)
+        xm_note("%zu groups: %s", given->groups.count, xm_names_examples(&given->groups).text);
+    else if (status == 0)
+        xm_note("without --samples, the filter takes all samples as one group");
     xm_sheet_free(&sheet);
     return status;
 }

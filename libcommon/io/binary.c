@@ -58,7 +58,7 @@ xm_text *xm_binary_to_text(xm_binary *file, xm_error *err)
 {
     xm_binary *moved = xm_duplicate(file, 1, sizeof *file);
     *file = (xm_binary){0};
-    xm_source source = {read_rest, close_rest, moved};
+    xm_source source = {.read = read_rest, .close = close_rest, .state = moved};
     return xm_text_from(xm_input_from(xm_input_name(moved->in), source), err);
 }
 
