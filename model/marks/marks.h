@@ -1,0 +1,40 @@
+/* Splitting activities into the part that all chromatin marks share and the part that is each
+ * mark's own (Balwierz et al. 2014). Arrays hold one block per mark, all of one size. */
+#ifndef XM_MARKS_H
+#define XM_MARKS_H
+
+#include "libcommon/base/error.h"
+
+/* The first principal component of the marks. A zeroed value may be freed. */
+typedef struct {
+    size_t marks;
+    double *scale;   /* what each mark is divided by */
+    double *loading; /* a unit vector; the first mark's is not negative */
+    double share;    /* of the variance */
+} xm_component;
+
+/* From centred signals, marks x observations; none may be all 0. With `standardise`, each mark is
+ * first given the same variance. Free *out also on failure. */
+XM_MUST_CHECK int xm_component_find(const double *signal, size_t marks, size_t observations,
+                                    bool standardise, xm_component *out, xm_error *err);
+
+void xm_component_free(xm_component *component);
+
+typedef struct {
+    double *activity, *se;
+} xm_estimates;
+
+/* Fills the activities without the component (marks x `cells`, in each mark's own units) and along
+ * it (`cells`). The marks' errors are taken as independent. */
+void xm_split_marks(const xm_component *component, xm_estimates whole, size_t cells,
+                    xm_estimates specific, xm_estimates general);
+
+/* ISMARA's z of each run of `samples` estimates: the root mean square of activity / se.
+ * The caller frees the array. */
+double *xm_mean_square_z(xm_estimates estimates, size_t runs, size_t samples);
+
+/* Each mark's share of a signature's squared z, marks x signatures like `z`. The caller frees it.
+ */
+double *xm_specificities(const double *z, size_t marks, size_t signatures);
+
+#endif
