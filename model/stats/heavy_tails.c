@@ -16,7 +16,8 @@ double xm_z_given_kurtosis(double z, double kurtosis)
     double saddle = log1p(x + x * x / (curvature + 1));
     double root = sqrt(2 * (x * saddle - x * x / (curvature + 1)) / kurtosis);
     double wald = saddle * sqrt(curvature / kurtosis);
-    return copysign(fmax(root + log(wald / root) / root, 0), z);
+    /* Near 0 the second term would grow without bound with the kurtosis. */
+    return copysign(root + log(wald / root) / fmax(root, 1), z);
 }
 
 /* The root of the Poisson deviance. */

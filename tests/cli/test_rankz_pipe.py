@@ -1,0 +1,190 @@
+"""fitactivity | rankz: reference values, designs, and the pooled test of regulators."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from harness import data, fails, read_text, records, run, write_mtx, write_rows, write_table
+from rank_oracle import column, rankz, simes, two_sided
+
+ROWS = [f"p{i}" for i in range(400)]
+NAMES = [f"x{j}" for j in range(12)]
+
+
+def rinderpest(*options):
+    sheet = ["--samples", data("rinderpest/samples.tsv")]
+    signal = run("cage2cpm", data("rinderpest/counts.tsv.gz"), *sheet).stdout
+    sets = ["--signatures", data("rinderpest/remap600.mtx.gz"), "--baseline=00hr"]
+    return run("fitactivity", *sheet, *sets, *options, stdin=signal).stdout
+
+
+def expected(name):
+    return {row["signature"]: row for row in records(read_text(data(f"rinderpest/expected/{name}")))}
+
+
+def test_rinderpest_ranking():
+    fit = rinderpest("--lambda=0.5")
+    ours, theirs = rankz(stdin=fit), expected("ridge_ranking.tsv")
+    assert len(ours) == len(theirs) and list(ours)[:100] == list(theirs)[:100]
+    for name in list(theirs["ENCSR000FAV.STAT1.K-562"])[2:]:
+        assert_allclose(column(ours, name, theirs), column(theirs, name), 1e-4)
+    assert set(rankz("--by=regulator", "--top=2", stdin=fit)) == {"STAT1", "IRF1"}
+
+
+def test_xcores_ranking_from_its_own_fit():
+    fit = records(read_text(data("rinderpest/expected/xcore_fit.tsv")))
+    theirs = expected("xcore_ranking.tsv")
+    samples = sorted({row["sample"] for row in fit})
+    for name, value in (("activity", "activity"), ("delta", "se")):
+        cells = {(row["sample"], row["signature"]): row[value] for row in fit}
+        write_table(name, samples, theirs, [[cells[s, j] for j in theirs] for s in samples])
+    write_rows("sheet.tsv", [["sample", "group"], *([s, s[:4]] for s in samples)])
+    tables = ["--activity-table=activity", "--delta-table=delta", "--samples=sheet.tsv"]
+    ours = rankz(*tables, "--pool=weighted")
+    assert list(ours) == list(theirs)
+    for name in ("stouffer", "activity.12hr", "z.12hr", "activity.24hr", "z.24hr"):
+        assert_allclose(column(ours, name), column(theirs, name), 1e-6, 1e-8)
+
+    refitted = rankz(stdin=rinderpest("--method=xcore"))
+    assert_allclose(column(refitted, "stouffer", theirs), column(theirs, "stouffer"), 0.03, 0.3)
+
+
+def experiment(groups, rows=slice(None), sheet=slice(None), options=("--baseline=0h",)):
+    """x0 rises by 1 at 2h, and x1 falls by 2 at 12h."""
+    rng = np.random.default_rng(1)
+    x = rng.random((len(ROWS), 12)) < 0.3
+    effect = {"0h": 0 * x[:, 0], "2h": 1 * x[:, 0], "12h": -2 * x[:, 1]}
+    values = np.stack([effect[g] + rng.normal(0, 0.1, len(ROWS)) for g in groups], 1)
+    samples = [f"{group}_{i}" for i, group in enumerate(groups)]
+    write_mtx("x.mtx", ROWS, NAMES, x)
+    write_table("y.tsv", ROWS[rows], samples, values[rows])
+    write_rows("sheet.tsv", [["sample", "group"], *list(zip(samples, groups))[sheet]])
+    return run("fitactivity", "y.tsv", "--signatures=x.mtx", "--samples=sheet.tsv", *options).stdout
+
+
+def assert_planted(ranking):
+    assert set(list(ranking)[:2]) == {"x0", "x1"}
+    assert_allclose(column(ranking, "activity.2h", ["x0", "x1"]), [1, 0], 0, 0.06)
+    assert_allclose(column(ranking, "activity.12h", ["x0", "x1"]), [0, -2], 0, 0.06)
+
+
+INTERLEAVED = ["2h", "0h", "12h"] * 3
+
+
+@pytest.mark.parametrize("method", [[], ["--per-sample-lambda"], ["--method=ismara"]])
+@pytest.mark.parametrize("groups", [INTERLEAVED, ["12h", "0h", "2h"]])
+def test_groups_keep_their_names(groups, method):
+    assert_planted(rankz(stdin=experiment(groups, options=["--baseline=0h", *method])))
+
+
+def test_the_order_of_rows_and_sheet_does_not_matter():
+    usual = rankz(stdin=experiment(INTERLEAVED))
+    backwards = slice(None, None, -1)
+    turned = rankz(stdin=experiment(INTERLEAVED, backwards, backwards))
+    assert list(turned["x0"])[6] == "activity.12h" and list(usual["x0"])[6] == "activity.2h"
+    for name in ("z", "z.2h", "z.12h"):
+        assert_allclose(column(turned, name, usual), column(usual, name), 1e-6, 1e-6)
+
+
+def test_a_single_column():
+    fit = experiment(["12h"], options=["--as-is"])
+    ranking = rankz(stdin=fit)
+    assert_allclose(column(ranking, "z", NAMES), [float(row["z"]) for row in records(fit)], 1e-8)
+    assert list(ranking)[0] == "x1" and float(ranking["x1"]["z"]) < -20
+
+
+def moments(values):
+    """Scaled sums of cubes and fourth powers, per column."""
+    unit = values / np.linalg.norm(values, axis=0)
+    return (unit**3).sum(0), (unit**4).sum(0)
+
+
+def ridge(x, y, spent):
+    """z, its correlations, and the skewness and kurtosis of each estimate."""
+    n, z = len(y), stats.zscore(x)
+    weights = np.linalg.solve(z.T @ z + 2 * n * np.eye(x.shape[1]), z.T)
+    miss = np.eye(n) - z @ weights
+    residual = miss @ (y - y.mean())
+    se = np.linalg.norm(weights, axis=1) * np.sqrt(residual @ residual / ((miss**2).sum() - spent))
+    (cubes, fourths), (skew, kurtosis) = moments(z), moments(residual)
+    shape = cubes * skew * n**0.5, fourths * max(kurtosis * n - 3, 0)
+    return weights @ y / se, np.corrcoef(weights), *shape
+
+
+def brown(p, matrix):
+    values = np.linalg.eigvalsh(matrix)
+    scale = (values**3).sum() / (values**2).sum()
+    freedom = 2 * (values**2).sum() / scale**2
+    return stats.chi2.sf((-2 * np.log(p).sum() - 2 * len(p)) / scale + freedom, freedom)
+
+
+def saddlepoint(z, kurtosis):
+    t = np.arcsinh(abs(z) * kurtosis**0.5)
+    root = np.sqrt(2 * (t * np.sinh(t) - np.cosh(t) + 1) / kurtosis)
+    return root + np.log(t * np.sqrt(np.cosh(t) / kurtosis) / root) / np.maximum(root, 1)
+
+
+def pooled(x, y, own, is_list):
+    z, correlation, _, kurtosis = ridge(x, y, 1)
+    p = two_sided(saddlepoint(z, kurtosis))[own]
+    signed = simes(np.array([simes(p), brown(p, correlation[np.ix_(own, own)])]))
+    if not is_list:
+        return signed
+    z, correlation, skew, _ = ridge(abs(x), abs(y) - np.polyval(np.polyfit(y, abs(y), 1), y), 2)
+    count = 1 + np.maximum(z * skew, 0)
+    z = np.where(count > 1, np.sqrt(2 * (count * np.log(count) - count + 1)) / skew, z)
+    r = np.maximum(correlation[np.ix_(own, own)], 0)
+    enriched = brown(stats.norm.sf(z[own]), np.sqrt((3.25 * r + 0.75 * r * r) / 4))
+    scale = 1 + np.tanh(np.sqrt(kurtosis[own]).mean())
+    return stats.chi2.sf(-2 * np.log(signed * enriched) / scale, 4 / scale)
+
+
+def write_regulons(x, regulators, columns):
+    rows = ROWS[: len(x)]
+    names = [f"x{j}" for j in range(x.shape[1])]
+    write_mtx("x.mtx", rows, names, x, None, {"regulator": regulators})
+    write_table("y.tsv", rows, columns, np.stack(list(columns.values()), 1))
+    return ["fitactivity", "y.tsv", "--as-is", "--signatures=x.mtx", "--lambda=2"]
+
+
+@pytest.mark.parametrize("rows, signatures, signs", [(400, 30, [1]), (150, 600, [-1, 1, 1])])
+def test_the_pooled_test_follows_its_formulas(rows, signatures, signs):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(rows, 1)) + rng.normal(size=(rows, signatures)) > 1.3
+    x = x * rng.choice(signs, x.shape)
+    regulators = ["A"] + ["B;C"] * 3 + ["C"] * 2 + [f"R{j % 4}" for j in range(signatures - 6)]
+    columns = {
+        "lists": rng.choice([-1, 0, 1], rows, p=[0.03, 0.9, 0.07]),
+        "changes": rng.standard_t(3, rows) + x[:, 1],
+        "up": rng.choice([0, 1], rows, p=[0.9, 0.1]),
+    }
+    fit = write_regulons(x, regulators, columns)
+    assert run(*fit, "-t1").stdout == run(*fit, "-t3").stdout
+    ranking = rankz("--by=regulator", stdin=run(*fit).stdout)
+    for name in ("A", "B", "C", "R3"):
+        own = [j for j, listed in enumerate(regulators) if name in listed.split(";")]
+        p = np.array([pooled(x, y, own, kind == "lists") for kind, y in columns.items()])
+        assert_allclose([two_sided(float(ranking[name][f"z.{kind}"])) for kind in columns], p, 1e-5)
+        assert_allclose(float(ranking[name]["p"]), simes(p), 1e-5)
+
+
+@pytest.mark.parametrize("copies", [2, 500])
+def test_copies_of_a_signature_give_no_head_start(copies):
+    rng = np.random.default_rng(3)
+    x = np.repeat(rng.random((400, 1)) < 0.3, copies, 1)
+    fit = run(*write_regulons(x, ["A"] * copies, {"y": rng.uniform(size=400) + x[:, 0] / 9})).stdout
+    one = float(rankz(stdin=fit)["x0"]["z"])
+    assert one > 2
+    assert_allclose(float(rankz("--by=regulator", stdin=fit)["A"]["z"]), one, 1e-6)
+
+
+def test_evidence_must_suit_the_rows():
+    fit = experiment(INTERLEAVED)
+    renamed = fit.replace("\nx1\tx1\t", "\nx1\tx0\t")
+    assert "'##overlap' line of 'x0'" in fails("rankz", "--by=regulator", stdin=renamed)
+    assert rankz("--by=regulator", "--combine=simes", stdin=renamed)["x0"]["signatures"] == "2"
+    lacking = fit.replace("##concentration\tx3\t", "##other\tx3\t")
+    assert "'##concentration' line of 'x3'" in fails("rankz", "--by=regulator", stdin=lacking)
+    ulm = experiment(INTERLEAVED, options=["--method=ulm"])
+    assert "default method" in fails("rankz", "--by=regulator", "--combine=pooled", stdin=ulm)

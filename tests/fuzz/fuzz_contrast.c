@@ -1,0 +1,18 @@
+#include "libcommon/base/memory.h"
+#include "libcommon/table/contrast.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static const char *const names[] = {"a", "12h", "2", "K-562"};
+    xm_names groups = {0};
+    for (size_t i = 0; i < XM_COUNT(names); i++)
+        xm_names_add(&groups, names[i]);
+    xm_error err;
+    char *text = xm_strndup(size ? (const char *)bytes : "", size);
+    if (xm_contrast_check(text, &err) == 0)
+        free(xm_contrast_weights(text, &groups, &err));
+    free(text);
+    xm_names_free(&groups);
+    return 0;
+}
