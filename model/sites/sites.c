@@ -9,9 +9,11 @@
 
 /* EM stops at this change of a log prior, or when it has spent its steps. */
 #define CONVERGED 0.01
-enum { FIRST_STEPS = 4, MOST_STEPS = 8, STEP_BUDGET = 4000 };
+enum { FIRST_STEPS = 4, MOST_STEPS = 8 };
 /* In sequences of a class. The unknown element is frequent, and has a single prior. */
 enum { SMALLEST_SAMPLE = 64, SAMPLE_GROWTH = 4, MOTIF_SAMPLE = 6000, UNKNOWN_SAMPLE = 600 };
+/* The sequences that the steps on the largest sample may read in all. */
+enum { MOTIF_BUDGET = 4000, UNKNOWN_BUDGET = 1000 };
 enum { NARROWEST_BIN = 5 };
 
 typedef struct {
@@ -70,9 +72,9 @@ static void iterate(xm_panel *panel, xm_sequence_picks picks, size_t steps)
 
 /* Newton's steps square the error. So the priors are first fitted to growing samples, and a step or
  * two on a large sample then bring them within its sampling error. */
-static void fit_priors(xm_panel *panel, xm_sequence_picks all, size_t largest_sample)
+static void fit_priors(xm_panel *panel, xm_sequence_picks all)
 {
-    all.count = XM_MIN(all.count, largest_sample);
+    all.count = XM_MIN(all.count, panel->unknown_length ? UNKNOWN_SAMPLE : MOTIF_SAMPLE);
     size_t levels = 0, slowness = panel->compete && !panel->unknown_length ? 2 : 1;
     for (size_t count = all.count; (count /= SAMPLE_GROWTH) >= SMALLEST_SAMPLE;)
         levels++;
@@ -82,7 +84,7 @@ static void fit_priors(xm_panel *panel, xm_sequence_picks all, size_t largest_sa
             sample.count /= SAMPLE_GROWTH;
         iterate(panel, sample, slowness * (level == levels ? FIRST_STEPS : 1));
     }
-    size_t steps = XM_MAX(STEP_BUDGET / all.count, 1);
+    size_t steps = XM_MAX((panel->unknown_length ? UNKNOWN_BUDGET : MOTIF_BUDGET) / all.count, 1);
     iterate(panel, all, slowness * XM_MIN(steps, MOST_STEPS));
 }
 
@@ -93,7 +95,7 @@ static void fit_panel(const search *job, xm_panel *panel, const size_t *motif, s
                       size_t class)
 {
     if (!panel->unknown_length && panel->background->tree->species == 1) {
-        fit_priors(panel, job->picks[class], MOTIF_SAMPLE);
+        fit_priors(panel, job->picks[class]);
         return;
     }
     xm_phylogeny one_species = xm_phylogeny_make(NULL, NULL, 1);
@@ -101,12 +103,12 @@ static void fit_panel(const search *job, xm_panel *panel, const size_t *motif, s
     xm_panel_options options = {panel->compete, .background_prior = NAN};
     xm_panel *plain =
         xm_panel_make(job->motifs->motif, motif, motifs, &background, panel->bin_width, options);
-    fit_priors(plain, job->picks[class], MOTIF_SAMPLE);
+    fit_priors(plain, job->picks[class]);
     xm_panel_adopt(panel, plain);
     xm_panel_free(plain);
     xm_background_free(&background);
     if (panel->unknown_length)
-        fit_priors(panel, job->picks[class], UNKNOWN_SAMPLE);
+        fit_priors(panel, job->picks[class]);
 }
 
 static int compare_sites(const void *left, const void *right)

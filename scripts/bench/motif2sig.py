@@ -11,7 +11,7 @@ from harness import DATA, Timing, make, measure, report, start
 JASPAR = DATA / "motifs/JASPAR2022_CORE_non-redundant_pfms_jaspar.txt"
 PROMOTERS = {"small": 500, "usual": 4_000, "large": 36_000}
 # Biopython's time is proportional to the sequence, so it scans this much and is scaled up.
-PEER_BASES = 100_000
+PEER_BASES = 30_000
 
 
 def write_inputs(size: str) -> None:
