@@ -20,10 +20,12 @@ MERGE = "bedtools merge -s -d 150 -c 4,5,6 -o collapse,distinct,distinct"
 def write_annotation(path: Path, transcripts: int) -> None:
     """GENCODE's layout: 4 transcripts a gene, and 13 lines of some 400 bytes each."""
     rng = np.random.default_rng(1)
+    per_chromosome = transcripts // 80
     with path.open("w") as out:
         for i, shift in enumerate(rng.integers(0, 900, transcripts).tolist()):
             gene = i // 4
-            chromosome, at = f"chr{1 + 20 * i // transcripts}", 20_000 * gene + shift + 1
+            chromosome = f"chr{1 + gene // per_chromosome}"
+            at = 20_000 * (gene % per_chromosome) + shift + 1
             about = (
                 f'\t.\t{"+-"[gene % 2]}\t.\tgene_id "ENSG{gene:011}.5"; '
                 f'transcript_id "ENST{i:011}.2"; gene_type "protein_coding"; gene_name "G{gene}"; '

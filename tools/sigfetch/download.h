@@ -4,6 +4,7 @@
 
 #include "libcommon/base/buffer.h"
 #include "tools/sigfetch/digest.h"
+#include "tools/sigfetch/inflater.h"
 
 enum { HEAD_BYTES = 512, VALIDATOR_BYTES = 256 };
 
@@ -27,9 +28,10 @@ typedef struct {
     char head[HEAD_BYTES + 1];
     int fd;
     const char *path;
-    char *part, *state; /* NULL for a stream */
-    xm_buffer held;     /* of a stream: received and not yet passed on */
-    digest replayed;    /* of a stream that is being read again from its start */
+    char *part, *state;  /* NULL for a stream */
+    inflater *inflating; /* while a gzip file with no checksum arrives */
+    xm_buffer held;      /* of a stream: received and not yet passed on */
+    digest replayed;     /* of a stream that is being read again from its start */
     bool replaying, finished;
 } download;
 
@@ -54,7 +56,9 @@ void download_close(download *file);
 
 /* verify.c */
 XM_MUST_CHECK int verify_head(const download *file, xm_error *err);
-XM_MUST_CHECK int verify_whole(const download *file, xm_error *err);
+/* Starts checking what has been saved so far, alongside the transfer. */
+void verify_ahead(download *file);
+XM_MUST_CHECK int verify_whole(download *file, xm_error *err);
 
 /* transfer.c */
 typedef struct {

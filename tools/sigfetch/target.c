@@ -120,6 +120,8 @@ int download_restart(download *file, remote_version version, xm_error *err)
     memset(file->head, 0, sizeof file->head);
     if (!file->part)
         return 0;
+    inflater_cancel(file->inflating);
+    file->inflating = NULL;
     /* In this order, old bytes never lie beside a new validator. */
     unlink(file->state);
     if (ftruncate(file->fd, 0) < 0 || (*version.validator && !write_state(file)))
@@ -187,6 +189,7 @@ int download_add(download *file, const char *bytes, size_t length, xm_error *err
     bool written = file->part ? write_all(file->fd, bytes, length) : pass_on(file, bytes, length);
     if (!written)
         return cannot_write(file->path, err);
+    verify_ahead(file);
     /* The disk works alongside the network, so that little is left for the final fsync. */
     if (file->part && before / WRITEBACK_BYTES != (before + length) / WRITEBACK_BYTES)
         sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -209,6 +212,7 @@ int download_finish(download *file, xm_error *err)
 
 void download_close(download *file)
 {
+    inflater_cancel(file->inflating);
     if (file->fd >= 0) {
         if (file->part && !file->finished &&
             (*file->version.validator == '\0' || file->received.bytes == 0)) {

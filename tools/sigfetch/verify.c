@@ -4,7 +4,6 @@
 #include <unzip.h>
 
 #include "libcommon/cli/note.h"
-#include "libcommon/io/input.h"
 #include "libcommon/io/path.h"
 #include "tools/sigfetch/download.h"
 
@@ -49,16 +48,18 @@ static int verify_checksum(const download *file, xm_error *err)
                    file->shown, md5 ? "MD5" : "SHA-256", found.hex, file->checksum);
 }
 
-static bool inflates(const char *path)
+void verify_ahead(download *file)
 {
-    xm_error ignored;
-    xm_input *in = xm_input_open(path, &ignored);
-    char bytes[1 << 18];
-    ssize_t got = -1;
-    while (in && (got = xm_input_read(in, bytes, sizeof bytes, &ignored)) > 0)
-        continue;
-    xm_input_close(in);
-    return got == 0;
+    if (file->part && !file->inflating && *file->checksum == '\0' && is_gzip(file))
+        file->inflating = inflater_start(file->fd);
+}
+
+static bool inflates(download *file)
+{
+    verify_ahead(file);
+    inflater *check = file->inflating;
+    file->inflating = NULL;
+    return inflater_finish(check);
 }
 
 static bool unzips(const char *path)
@@ -77,7 +78,7 @@ static bool ends_with_line(const download *file)
     return last == '\n' || last == '\r';
 }
 
-int verify_whole(const download *file, xm_error *err)
+int verify_whole(download *file, xm_error *err)
 {
     if (file->bytes >= 0 && file->received.bytes != file->bytes)
         return xm_fail(err, "%s: has %lld bytes, not %lld; it is damaged or another version",
@@ -85,7 +86,7 @@ int verify_whole(const download *file, xm_error *err)
     if (*file->checksum)
         return verify_checksum(file, err);
     if (is_gzip(file) || is_zip(file)) {
-        if (file->part && !(is_gzip(file) ? inflates(file->part) : unzips(file->part)))
+        if (file->part && !(is_gzip(file) ? inflates(file) : unzips(file->part)))
             return xm_fail(err, "%s: the archive is cut or damaged; try again later", file->shown);
     } else if (!file->end_is_sure && file->bytes < 0) {
         if (!ends_with_line(file))
