@@ -7,7 +7,13 @@
 
 #include "libcommon/base/memory.h"
 
-enum { BATCH_NAMES = 32, FIRST_SLOTS = 16, FIRST_CHUNK_BYTES = 128, LARGEST_CHUNK_BYTES = 1 << 20 };
+enum {
+    BATCH_NAMES = 32,
+    FIRST_SLOTS = 16,
+
+    FIRST_CHUNK_BYTES = 128,
+    LARGEST_CHUNK_BYTES = 1 << 20
+};
 
 /* With the hash at hand, a probe seldom reads a name, and growing reads none. */
 typedef struct {
@@ -25,6 +31,7 @@ typedef struct chunk {
 struct xm_name_index {
     slot *slot;
     size_t mask;
+    size_t settled; /* the names that have been given slots */
     chunk *texts;
 };
 
@@ -40,9 +47,18 @@ static slot *find_slot(const xm_names *names, const char *name, uint32_t hash)
     }
 }
 
-static uint32_t hash_of(const char *name, size_t length)
+static uint32_t hash_of(const char *name)
 {
-    return (uint32_t)XXH3_64bits(name, length);
+    return (uint32_t)XXH3_64bits(name, strlen(name));
+}
+
+static void hash_batch(const struct xm_name_index *index, const char *const *names, size_t count,
+                       uint32_t *hash)
+{
+    for (size_t i = 0; i < count; i++) {
+        hash[i] = hash_of(names[i]);
+        __builtin_prefetch(&index->slot[hash[i] & index->mask]);
+    }
 }
 
 static void resize_index(struct xm_name_index *index, size_t slots)
@@ -75,24 +91,65 @@ static char *store_text(struct xm_name_index *index, const char *text, size_t by
     return memcpy(last->text + last->used - bytes, text, bytes);
 }
 
-size_t xm_names_add(xm_names *names, const char *name)
+static void start_index(xm_names *names)
 {
     if (!names->index) {
         names->index = xm_alloc(1, sizeof *names->index);
         resize_index(names->index, FIRST_SLOTS);
     }
-    size_t length = strlen(name);
-    uint32_t hash = hash_of(name, length);
-    slot *found = find_slot(names, name, hash);
-    if (found->number)
-        return found->number - 1;
+}
+
+static void make_room(const xm_names *names)
+{
+    size_t slots = names->index->mask + 1;
+    if (2 * names->count < slots)
+        return;
+    while (2 * names->count >= slots)
+        slots *= 2;
+    resize_index(names->index, slots);
+}
+
+void xm_names_append(xm_names *names, const char *name)
+{
+    start_index(names);
     if (names->count == INT32_MAX)
         xm_out_of_memory();
     XM_RESERVE(names->name, names->capacity, names->count + 1);
-    names->name[names->count++] = store_text(names->index, name, length + 1);
+    names->name[names->count++] = store_text(names->index, name, strlen(name) + 1);
+}
+
+size_t xm_names_settle(xm_names *names)
+{
+    start_index(names);
+    make_room(names);
+    struct xm_name_index *index = names->index;
+    size_t repeat = XM_NONE;
+    while (index->settled < names->count) {
+        size_t count = XM_MIN(BATCH_NAMES, names->count - index->settled);
+        uint32_t hash[BATCH_NAMES];
+        hash_batch(index, (const char *const *)names->name + index->settled, count, hash);
+        for (size_t i = 0; i < count; i++, index->settled++) {
+            slot *found = find_slot(names, names->name[index->settled], hash[i]);
+            if (found->number)
+                repeat = XM_MIN(repeat, index->settled);
+            else
+                *found = (slot){hash[i], (uint32_t)index->settled + 1};
+        }
+    }
+    return repeat;
+}
+
+size_t xm_names_add(xm_names *names, const char *name)
+{
+    start_index(names);
+    uint32_t hash = hash_of(name);
+    slot *found = find_slot(names, name, hash);
+    if (found->number)
+        return found->number - 1;
+    xm_names_append(names, name);
     *found = (slot){hash, (uint32_t)names->count};
-    if (2 * names->count > names->index->mask)
-        resize_index(names->index, 2 * (names->index->mask + 1));
+    names->index->settled = names->count;
+    make_room(names);
     return names->count - 1;
 }
 
@@ -104,9 +161,9 @@ bool xm_names_add_new(xm_names *names, const char *name)
 
 size_t xm_names_find(const xm_names *names, const char *name)
 {
-    if (!names->index)
+    if (names->count == 0)
         return XM_NONE;
-    const slot *found = find_slot(names, name, hash_of(name, strlen(name)));
+    const slot *found = find_slot(names, name, hash_of(name));
     return found->number ? found->number - 1 : XM_NONE;
 }
 
@@ -115,10 +172,7 @@ static void find_batch(const xm_names *names, const char *const *wanted, size_t 
 {
     const struct xm_name_index *index = names->index;
     uint32_t hash[BATCH_NAMES];
-    for (size_t i = 0; i < count; i++) {
-        hash[i] = hash_of(wanted[i], strlen(wanted[i]));
-        __builtin_prefetch(&index->slot[hash[i] & index->mask]);
-    }
+    hash_batch(index, wanted, count, hash);
     for (size_t i = 0; i < count; i++) {
         size_t at = hash[i] & index->mask;
         at = (at + (index->slot[at].hash != hash[i])) & index->mask;
@@ -133,9 +187,9 @@ static void find_batch(const xm_names *names, const char *const *wanted, size_t 
 void xm_names_find_each(const xm_names *names, const char *const *wanted, size_t count,
                         size_t *found)
 {
-    for (size_t i = 0; !names->index && i < count; i++)
+    for (size_t i = 0; names->count == 0 && i < count; i++)
         found[i] = XM_NONE;
-    for (size_t i = 0; names->index && i < count; i += BATCH_NAMES)
+    for (size_t i = 0; names->count > 0 && i < count; i += BATCH_NAMES)
         find_batch(names, wanted + i, XM_MIN(BATCH_NAMES, count - i), found + i);
 }
 
@@ -143,7 +197,9 @@ xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t coun
 {
     xm_names selected = {0};
     for (size_t i = 0; i < count; i++)
-        xm_names_add(&selected, names->name[picks ? picks[i] : i]);
+        xm_names_append(&selected, names->name[picks ? picks[i] : i]);
+    if (count > 0)
+        xm_names_settle(&selected);
     return selected;
 }
 

@@ -23,6 +23,12 @@ size_t xm_names_add(xm_names *names, const char *name);
 /* Adds a copy and returns true, unless the name is already there. */
 bool xm_names_add_new(xm_names *names, const char *name);
 
+/* The faster way to add many names that should be distinct: append them all, then call
+ * xm_names_settle() before any other use but reading `name` and freeing. It returns XM_NONE, or the
+ * index of the first name that repeats an earlier one. */
+void xm_names_append(xm_names *names, const char *name);
+size_t xm_names_settle(xm_names *names);
+
 /* The name's index, or XM_NONE. */
 size_t xm_names_find(const xm_names *names, const char *name);
 

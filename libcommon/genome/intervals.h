@@ -77,6 +77,17 @@ static inline xm_overlaps xm_overlaps_find(const xm_interval_index *index, size_
                          end};
 }
 
+/* Fetches into the cache what a search for `query` starts with. */
+static inline void xm_overlaps_prefetch(const xm_interval_index *index, xm_interval query)
+{
+    xm_overlaps search = xm_overlaps_find(index, query.chromosome, query.start, query.end);
+    if (search.at) {
+        __builtin_prefetch(search.earlier);
+        __builtin_prefetch(search.at - (search.at != search.interval));
+        __builtin_prefetch(search.at + (search.at != search.stop));
+    }
+}
+
 /* Gives the next overlapping interval's id, by rising start. */
 static inline bool xm_overlaps_next(xm_overlaps *search, size_t *id)
 {

@@ -5,28 +5,26 @@
 #include "libcommon/base/cpu.h"
 #include "libcommon/base/memory.h"
 
-/* Settling costs a pass over the bits, which this many entries make up for. */
-enum { FEWEST_TO_SETTLE = 1024 };
+/* Settling costs a pass over the bits, which this many runs make up for. */
+enum { FEWEST_TO_SETTLE = 512, ENTRIES_PER_WAITING_RUN = 4 };
 
 typedef struct {
     const xm_sparse *parts;
     size_t part_count;
-    const uint32_t *position; /* loose entries, which come after the parts */
-    const double *value;
-    size_t loose_count;
+    const xm_run *runs; /* come after the parts */
+    size_t run_count;
     size_t words;
     xm_combine_rule rule;
 } combination;
 
-XM_INLINE void apply(xm_sparse *vector, const uint32_t *before, xm_combine_rule rule,
-                     size_t position, double value)
+XM_INLINE void apply(xm_sparse *vector, const uint32_t *before, xm_combine_rule rule, size_t word,
+                     uint64_t bits, const double *value, size_t stride)
 {
-    uint64_t lower = vector->bits[position / 64] & (((uint64_t)1 << position % 64) - 1);
-    double *slot = &vector->values[before[position / 64] + (size_t)__builtin_popcountll(lower)];
-    if (rule == XM_COMBINE_MAX)
-        *slot = XM_MAX(*slot, value);
-    else
-        *slot += rule == XM_COMBINE_COUNT ? 1 : value;
+    double *values = vector->values + before[word];
+    for (uint64_t all = vector->bits[word]; bits; bits &= bits - 1, value += stride) {
+        double *slot = values + __builtin_popcountll(all & (bits - 1) & ~bits);
+        *slot = rule == XM_COMBINE_MAX ? XM_MAX(*slot, *value) : *slot + *value;
+    }
 }
 
 XM_VECTORISED(combine_values, (const combination *job, xm_sparse *vector), (job, vector))
@@ -37,12 +35,18 @@ XM_VECTORISED(combine_values, (const combination *job, xm_sparse *vector), (job,
     vector->values = xm_resize(NULL, vector->count, sizeof(double));
     for (size_t i = 0; i < vector->count; i++)
         vector->values[i] = job->rule == XM_COMBINE_MAX ? -INFINITY : 0;
-    for (size_t part = 0; part < job->part_count; part++) {
-        XM_FOR_ENTRIES (entry, &job->parts[part])
-            apply(vector, before, job->rule, entry.position, entry.value);
+    for (const xm_sparse *part = job->parts; part < job->parts + job->part_count; part++) {
+        const double one = 1;
+        size_t stride = part->values && job->rule != XM_COMBINE_COUNT;
+        const double *value = stride ? part->values : &one;
+        for (size_t word = 0; word < job->words; word++) {
+            apply(vector, before, job->rule, word, part->bits[word], value, stride);
+            value += stride * (size_t)__builtin_popcountll(part->bits[word]);
+        }
     }
-    for (size_t i = 0; i < job->loose_count; i++)
-        apply(vector, before, job->rule, job->position[i], job->value[i]);
+    for (size_t i = 0; i < job->run_count; i++)
+        apply(vector, before, job->rule, job->runs[i].word, job->runs[i].bits, &job->runs[i].value,
+              0);
     free(before);
 }
 
@@ -54,8 +58,8 @@ static xm_sparse combine(combination job, size_t length)
         for (size_t word = 0; word < job.words; word++)
             vector.bits[word] |= job.parts[part].bits[word];
     }
-    for (size_t i = 0; i < job.loose_count; i++)
-        xm_set_bit(vector.bits, job.position[i]);
+    for (size_t i = 0; i < job.run_count; i++)
+        vector.bits[job.runs[i].word] |= job.runs[i].bits;
     xm_sparse_recount(&vector, length);
     if (job.rule != XM_COMBINE_ANY)
         combine_values(&job, &vector);
@@ -70,31 +74,25 @@ xm_sparse xm_sparse_combine(const xm_sparse *parts, size_t count, size_t length,
 
 static void settle(xm_accumulator *sum, size_t length, xm_combine_rule rule)
 {
-    combination job = {&sum->settled, 1, sum->position, sum->value, sum->waiting, .rule = rule};
+    combination job = {&sum->settled, 1, sum->waiting, sum->runs, .rule = rule};
     xm_sparse settled = combine(job, length);
     xm_sparse_free(&sum->settled);
     sum->settled = settled;
-    sum->waiting = 0;
+    sum->runs = 0;
 }
 
-void xm_accumulator_add(xm_accumulator *sum, size_t length, xm_combine_rule rule, uint32_t position,
-                        double value)
+void xm_accumulator_add(xm_accumulator *sum, size_t length, xm_combine_rule rule, xm_run run)
 {
-    if (sum->waiting == sum->capacity) {
-        if (sum->waiting >= XM_MAX(FEWEST_TO_SETTLE, sum->settled.count / 2)) {
-            settle(sum, length, rule);
-        } else {
-            XM_RESERVE(sum->position, sum->capacity, sum->waiting + 1);
-            sum->value = xm_resize(sum->value, sum->capacity, sizeof *sum->value);
-        }
-    }
-    sum->position[sum->waiting] = position;
-    sum->value[sum->waiting++] = value;
+    if (sum->runs == sum->capacity &&
+        sum->runs >= XM_MAX(FEWEST_TO_SETTLE, sum->settled.count / ENTRIES_PER_WAITING_RUN))
+        settle(sum, length, rule);
+    XM_RESERVE(sum->waiting, sum->capacity, sum->runs + 1);
+    sum->waiting[sum->runs++] = run;
 }
 
 xm_sparse xm_accumulator_finish(xm_accumulator *sum, size_t length, xm_combine_rule rule)
 {
-    if (sum->waiting > 0)
+    if (sum->runs > 0)
         settle(sum, length, rule);
     else
         xm_sparse_recount(&sum->settled, length);
@@ -107,7 +105,6 @@ xm_sparse xm_accumulator_finish(xm_accumulator *sum, size_t length, xm_combine_r
 void xm_accumulator_free(xm_accumulator *sum)
 {
     xm_sparse_free(&sum->settled);
-    free(sum->position);
-    free(sum->value);
+    free(sum->waiting);
     *sum = (xm_accumulator){0};
 }

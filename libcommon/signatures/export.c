@@ -58,34 +58,46 @@ int xm_dense_write(const char *path, const xm_sigmatrix *matrix, const char *key
     return xm_output_close(out, err);
 }
 
+/* The rows' names are written many times each, so they are made ready once. */
+typedef struct {
+    const xm_sigmatrix *matrix;
+    xm_buffer names; /* each after a tab */
+    size_t *start;
+} column_printer;
+
+static void print_row_name(const column_printer *printer, size_t row, xm_buffer *text)
+{
+    size_t start = printer->start[row];
+    xm_buffer_bytes(text, printer->names.data + start, printer->start[row + 1] - start);
+}
+
 static void print_set(const void *context, size_t column, xm_buffer *text)
 {
-    const xm_sigmatrix *matrix = context;
-    const xm_labels *columns = &matrix->columns;
+    const column_printer *printer = context;
+    const xm_labels *columns = &printer->matrix->columns;
     const char *description =
         xm_labels_get(columns, column, xm_labels_find_field(columns, "description"));
     xm_field_print(text, columns->names.name[column]);
     xm_buffer_char(text, '\t');
     xm_field_print(text, *description ? description : "na");
-    XM_FOR_ENTRIES (entry, &matrix->column[column]) {
-        xm_buffer_char(text, '\t');
-        xm_field_print(text, matrix->rows.names.name[entry.position]);
-    }
+    XM_FOR_ENTRIES (entry, &printer->matrix->column[column])
+        print_row_name(printer, entry.position, text);
     xm_buffer_char(text, '\n');
 }
 
 static void print_edges(const void *context, size_t column, xm_buffer *text)
 {
-    const xm_sigmatrix *matrix = context;
-    const char *source = matrix->columns.names.name[column];
-    XM_FOR_ENTRIES (entry, &matrix->column[column]) {
-        xm_field_print(text, source);
-        xm_buffer_char(text, '\t');
-        xm_field_print(text, matrix->rows.names.name[entry.position]);
+    const column_printer *printer = context;
+    xm_buffer source = {0};
+    xm_field_print(&source, printer->matrix->columns.names.name[column]);
+    XM_FOR_ENTRIES (entry, &printer->matrix->column[column]) {
+        xm_buffer_bytes(text, source.data, source.length);
+        print_row_name(printer, entry.position, text);
         xm_buffer_char(text, '\t');
         xm_buffer_number(text, entry.value);
         xm_buffer_char(text, '\n');
     }
+    xm_buffer_free(&source);
 }
 
 static int write_by_column(const char *path, const xm_sigmatrix *matrix, const char *header,
@@ -94,10 +106,19 @@ static int write_by_column(const char *path, const xm_sigmatrix *matrix, const c
     xm_output *out = xm_output_open(path, err);
     if (!out)
         return -1;
+    const xm_names *rows = &matrix->rows.names;
+    column_printer printer = {matrix, {0}, xm_alloc(rows->count + 1, sizeof *printer.start)};
+    for (size_t row = 0; row < rows->count; row++) {
+        xm_buffer_char(&printer.names, '\t');
+        xm_field_print(&printer.names, rows->name[row]);
+        printer.start[row + 1] = printer.names.length;
+    }
     size_t columns = matrix->columns.names.count;
     xm_buffer_string(xm_output_buffer(out), header);
     xm_output_items(out, columns, ENTRIES_PER_BATCH * columns / (xm_sigmatrix_entries(matrix) + 1),
-                    print, matrix);
+                    print, &printer);
+    xm_buffer_free(&printer.names);
+    free(printer.start);
     return xm_output_close(out, err);
 }
 

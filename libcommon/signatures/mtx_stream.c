@@ -61,9 +61,29 @@ static const char *next_label(char **rest)
     return start;
 }
 
-/* `rest` follows "%row" or "%col". */
-static int parse_label(const xm_text *text, char *rest, xm_labels *labels, xm_error *err)
+typedef struct {
+    xm_labels *labels;
+    size_t *line; /* of each name */
+    size_t capacity;
+} label_reader;
+
+/* Returns `status`, unless that is 0 and a name is repeated. */
+static int finish_labels(const xm_text *text, label_reader *axis, int status, xm_error *err)
 {
+    xm_names *names = &axis->labels->names;
+    size_t repeat = xm_names_settle(names);
+    if (status == 0 && axis->line && repeat != XM_NONE)
+        status =
+            xm_fail_at(err, xm_text_name(text), axis->line[repeat],
+                       "the name '%s' is used before; names must be unique", names->name[repeat]);
+    free(axis->line);
+    return status;
+}
+
+/* `rest` follows "%row" or "%col". */
+static int parse_label(const xm_text *text, char *rest, label_reader *axis, xm_error *err)
+{
+    xm_labels *labels = axis->labels;
     if (strncmp(rest, "fields\t", 7) == 0) {
         rest += 7;
         strsep(&rest, "\t");
@@ -76,9 +96,11 @@ static int parse_label(const xm_text *text, char *rest, xm_labels *labels, xm_er
     if (*rest++ != '\t')
         return 0;
     const char *name = next_label(&rest);
-    if (*name == '\0' || !xm_names_add_new(&labels->names, name))
-        return xm_text_fail(text, err,
-                            "the name '%s' is empty or used before; names must be unique", name);
+    if (*name == '\0')
+        return xm_text_fail(text, err, "the name is empty; give each row and column a name");
+    XM_RESERVE(axis->line, axis->capacity, labels->names.count + 1);
+    axis->line[labels->names.count] = xm_text_line_number(text);
+    xm_names_append(&labels->names, name);
     for (size_t field = 0; rest && field < labels->fields.count; field++) {
         const char *value = next_label(&rest);
         /* R writes NA for an unknown locus or regulator, which must not join all such items. */
@@ -93,13 +115,14 @@ int xm_mtx_read_header(xm_text *text, xm_mtx_header *header, xm_labels *rows, xm
 {
     *header = (xm_mtx_header){0};
     xm_fields words = {0};
+    label_reader axis[] = {{.labels = rows}, {.labels = columns}};
     bool has_banner = false;
     bool has_size = false;
     int status = 0;
     char *line;
     while (status == 0 && !has_size && (status = xm_text_line(text, &line, err)) > 0) {
         status = 0;
-        if (line[strspn(line, " \t")] == '\0')
+        if (*line != '%' && line[strspn(line, " \t")] == '\0')
             continue;
         if (!has_banner || *line != '%') {
             xm_fields_split(&words, line, &by_blanks);
@@ -107,12 +130,14 @@ int xm_mtx_read_header(xm_text *text, xm_mtx_header *header, xm_labels *rows, xm
             status = (has_banner ? parse_size : parse_banner)(text, &words, header, err);
             has_banner = true;
         } else if (strncmp(line, "%row", 4) == 0 || strncmp(line, "%col", 4) == 0) {
-            status = parse_label(text, line + 4, line[1] == 'r' ? rows : columns, err);
+            status = parse_label(text, line + 4, &axis[line[1] == 'c'], err);
         } else if (strcmp(line, "%unlisted\tzero") == 0) {
             header->open_rows = true;
         }
     }
     xm_fields_free(&words);
+    for (size_t i = 0; i < XM_COUNT(axis); i++)
+        status = finish_labels(text, &axis[i], status, err);
     if (status == 0 && !has_size)
         return xm_text_fail(text, err, "the file ends before its size line; it is cut short");
     return status;

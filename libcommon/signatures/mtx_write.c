@@ -71,13 +71,24 @@ static void print_column(const void *context, size_t index, xm_buffer *text)
     const xm_sparse column = printer.matrix->column[index];
     const index_text suffix = print_index(index, printer.pattern ? '\n' : ' ');
     char *at = xm_buffer_room(text, (column.count + 1) * (2 * sizeof suffix + XM_NUMBER_BYTES));
+    struct {
+        double value;
+        size_t length;
+        char text[XM_NUMBER_BYTES];
+    } last = {NAN, 0, ""};
     XM_FOR_ENTRIES (entry, &column) {
         memcpy(at, &printer.row[entry.position], sizeof suffix);
         at += printer.row[entry.position].length;
         memcpy(at, &suffix, sizeof suffix);
         at += suffix.length;
         if (!printer.pattern) {
-            at += xm_number_print(entry.value, at);
+            /* Neighbouring promoters often share their peaks, and so their value. */
+            if (entry.value != last.value) {
+                last.value = entry.value;
+                last.length = xm_number_print(entry.value, last.text);
+            }
+            memcpy(at, last.text, sizeof last.text);
+            at += last.length;
             *at++ = '\n';
         }
     }

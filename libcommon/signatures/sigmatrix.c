@@ -54,16 +54,17 @@ void xm_sigmatrix_align_rows(xm_sigmatrix *matrix, const xm_names *rows)
     size_t *target = xm_names_match(&matrix->rows.names, rows, NULL);
     row_move job = {matrix->column, target, rows->count};
     xm_parallel_ranges(matrix->columns.names.count, 32, move_rows, &job);
-    free(target);
 
-    xm_labels labels = {0};
-    for (size_t row = 0; row < rows->count; row++) {
-        size_t old = xm_names_find(&matrix->rows.names, rows->name[row]);
-        if (old == XM_NONE)
-            xm_names_add(&labels.names, rows->name[row]);
-        else
-            xm_labels_append(&labels, rows->name[row], &matrix->rows, old);
+    const xm_labels *old = &matrix->rows;
+    xm_labels labels = {.names = xm_names_select(rows, NULL, rows->count)};
+    for (size_t field = 0; field < old->fields.count; field++) {
+        xm_labels_add_field(&labels, old->fields.name[field]);
+        for (size_t row = 0; row < old->names.count; row++) {
+            if (target[row] != XM_NONE)
+                xm_labels_set(&labels, target[row], field, xm_labels_get(old, row, field));
+        }
     }
+    free(target);
     xm_labels_free(&matrix->rows);
     matrix->rows = labels;
 }

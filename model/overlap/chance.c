@@ -2,7 +2,7 @@
 
 #include "libcommon/base/random.h"
 
-enum { LINES_TRIED_IN_FULL = 2048, LATER_STRIDE = 32 };
+enum { LINES_TRIED_IN_FULL = 1024, LATER_STRIDE = 32 };
 enum { SHORTEST_MOVE = 20000, LONGEST_MOVE = 500000, FEWEST_EXPECTED = 25 };
 
 static bool overlaps_any(const xm_interval_index *index, xm_interval peak, int64_t move)

@@ -32,8 +32,27 @@ TEST(names_keep_their_numbers_and_places)
     xm_names_free(&names);
 }
 
+TEST(settling_finds_the_first_repeat)
+{
+    xm_names names = {0};
+    xm_names_add(&names, "0");
+    for (size_t i = 1; i < 200; i++) {
+        char name[8];
+        snprintf(name, sizeof name, "%zu", i % 150);
+        xm_names_append(&names, name);
+        if (i == 100)
+            assert_int_equal(xm_names_settle(&names), XM_NONE);
+    }
+    assert_int_equal(xm_names_settle(&names), 150);
+    assert_int_equal(xm_names_find(&names, "149"), 149);
+    xm_names_free(&names);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(names_keep_their_numbers_and_places)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_keep_their_numbers_and_places),
+        cmocka_unit_test(settling_finds_the_first_repeat),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,7 +87,8 @@ TEST(accumulators_hold_only_the_positions_hit)
         for (int i = 0; i < 20000; i++) {
             size_t at = xm_random_below(&random, LENGTH / 2) * 2;
             double value = 1 - (double)xm_random_below(&random, 60);
-            xm_accumulator_add(&sum, LENGTH, rule, (uint32_t)at, value);
+            xm_accumulator_add(&sum, LENGTH, rule,
+                               (xm_run){(uint64_t)1 << at % 64, value, (uint32_t)at / 64});
             if (rule == XM_COMBINE_SUM)
                 expected[at] += value;
             else if (!seen[at] || value > expected[at])

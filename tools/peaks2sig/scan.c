@@ -6,12 +6,9 @@ enum { MOST_CHROMOSOMES_NAMED = 1000, CACHE_LINE = 64 };
 /* Each step goes over a batch of peaks, so that their cache misses overlap. */
 enum { BATCH_PEAKS = 64, PREFETCH_HITS = 16 };
 
-/* Some of 64 neighbouring rows that a peak gives one value. */
 typedef struct {
-    uint32_t item; /* its signature, in the worker's own numbering */
-    uint32_t word;
-    uint64_t rows;
-    double value;
+    xm_run rows;
+    size_t item; /* its signature, in the worker's own numbering */
 } hit;
 
 /* What a worker needs of a signature for every peak, kept small for the cache. */
@@ -122,54 +119,73 @@ static void keep_hit(worker_state *worker, hit found)
     worker->hit[worker->hits++] = found;
 }
 
-static void find_hits(const xm_windows *windows, worker_state *worker, uint32_t item,
+static void find_hits(const xm_windows *windows, worker_state *worker, size_t item,
                       xm_interval span, double score)
 {
     bool weighted = windows->shape.strand != XM_STRAND_ANY || windows->shape.half_life > 0;
     xm_overlaps search = xm_overlaps_find(&windows->index, span.chromosome, span.start, span.end);
-    hit found = {.item = item, .value = score};
+    xm_run found = {.value = score};
     for (size_t row; xm_overlaps_next(&search, &row);) {
         double weight = weighted ? xm_window_weight(windows, row, span) : 1;
         if (weight == 0)
             continue;
-        if (found.rows && (row / 64 != found.word || weight * score != found.value)) {
-            keep_hit(worker, found);
-            found.rows = 0;
+        if (found.bits && (row / 64 != found.word || weight * score != found.value)) {
+            keep_hit(worker, (hit){found, item});
+            found.bits = 0;
         }
         found.word = (uint32_t)(row / 64);
-        found.rows |= (uint64_t)1 << row % 64;
+        found.bits |= (uint64_t)1 << row % 64;
         found.value = weight * score;
     }
-    if (found.rows) {
-        keep_hit(worker, found);
+    if (found.bits) {
+        keep_hit(worker, (hit){found, item});
         worker->tally.in_windows++;
     }
 }
 
-static void take_peak(const file_scan *scan, worker_state *worker, const xm_peak *peak, size_t item)
+/* Counts the peak. True, with its span made ready for the search, if it may lie at a promoter. */
+static bool place_peak(const file_scan *scan, worker_state *worker, xm_peak *peak, size_t item)
 {
     const scan_plan *plan = scan->plan;
     peak_tally *tally = &worker->tally;
     peak_counter *counter = &worker->counter[item];
     if (counter->kept && peak->score < plan->min_score) {
         tally->weak++;
-        return;
+        return false;
     }
     counter->peaks++;
     if (!counter->kept)
-        return;
+        return false;
     if (scan->file.non_redundant && *peak->name_context)
         note_biotypes(&worker->met.signature[item], peak->name_context);
     size_t chromosome = find_chromosome(plan, worker, peak->chromosome);
     if (chromosome == XM_NONE) {
         tally->unplaced++;
-        return;
+        return false;
     }
     tally->placed++;
-    xm_interval span = xm_interval_touched(peak->span);
-    span.chromosome = (uint32_t)chromosome;
-    xm_chance_add(&tally->chance, plan->usual_windows, span, peak->line);
-    find_hits(&plan->windows, worker, (uint32_t)item, span, plan->scored ? peak->score : 1);
+    peak->span = xm_interval_touched(peak->span);
+    peak->span.chromosome = (uint32_t)chromosome;
+    return true;
+}
+
+static void take_batch(const file_scan *scan, worker_state *worker, xm_peak *peak, size_t count)
+{
+    const scan_plan *plan = scan->plan;
+    size_t item[BATCH_PEAKS];
+    bool placed[BATCH_PEAKS];
+    number_signatures(scan, worker, peak, count, item);
+    for (size_t i = 0; i < count; i++)
+        placed[i] = place_peak(scan, worker, &peak[i], item[i]);
+    for (size_t i = 0; i < count; i++)
+        xm_overlaps_prefetch(&plan->windows.index, peak[i].span);
+    for (size_t i = 0; i < count; i++) {
+        if (!placed[i])
+            continue;
+        find_hits(&plan->windows, worker, item[i], peak[i].span, plan->scored ? peak[i].score : 1);
+        xm_chance_add(&worker->tally.chance, plan->usual_windows, peak[i].span, peak[i].line);
+    }
+    worker->tally.read += count;
 }
 
 static int parse_block(void *context, xm_block *block, size_t slot, xm_error *err)
@@ -180,15 +196,11 @@ static int parse_block(void *context, xm_block *block, size_t slot, xm_error *er
     int more = 1;
     while (more > 0) {
         xm_peak peak[BATCH_PEAKS];
-        size_t item[BATCH_PEAKS];
         size_t count = 0;
         while (count < BATCH_PEAKS &&
                (more = xm_peaks_next(&scan->file, block, &worker->fields, &peak[count], err)) > 0)
             count++;
-        number_signatures(scan, worker, peak, count, item);
-        for (size_t i = 0; i < count; i++)
-            take_peak(scan, worker, &peak[i], item[i]);
-        worker->tally.read += count;
+        take_batch(scan, worker, peak, count);
     }
     return more;
 }
@@ -197,20 +209,26 @@ static void mark_hits(const worker_state *worker)
 {
     for (size_t i = 0; i < worker->hits; i++) {
         const hit *ahead = &worker->hit[XM_MIN(i + PREFETCH_HITS, worker->hits - 1)];
-        __builtin_prefetch(&worker->place[ahead->item].bits[ahead->word], 1);
+        __builtin_prefetch(&worker->place[ahead->item].bits[ahead->rows.word], 1);
         const hit *found = &worker->hit[i];
-        worker->place[found->item].bits[found->word] |= found->rows;
+        worker->place[found->item].bits[found->rows.word] |= found->rows.bits;
     }
+}
+
+static xm_accumulator *accumulator_of(const collection *into, const worker_state *worker, size_t i)
+{
+    const hit *found = &worker->hit[XM_MIN(i, worker->hits - 1)];
+    return &into->signature[worker->place[found->item].index].entries;
 }
 
 static void add_hits(const collection *into, const worker_state *worker)
 {
     for (size_t i = 0; i < worker->hits; i++) {
-        const hit *found = &worker->hit[i];
-        xm_accumulator *entries = &into->signature[worker->place[found->item].index].entries;
-        for (uint64_t rows = found->rows; rows; rows &= rows - 1)
-            xm_accumulator_add(entries, into->rows, into->rule,
-                               found->word * 64 + (uint32_t)__builtin_ctzll(rows), found->value);
+        /* First the accumulator is fetched, and later the end of its list. */
+        __builtin_prefetch(accumulator_of(into, worker, i + PREFETCH_HITS));
+        xm_accumulator_prefetch(accumulator_of(into, worker, i + PREFETCH_HITS / 2));
+        xm_accumulator_add(accumulator_of(into, worker, i), into->rows, into->rule,
+                           worker->hit[i].rows);
     }
 }
 
