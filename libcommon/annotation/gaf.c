@@ -75,7 +75,7 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     *parsed = (annotation_list){.item = parsed->item, .capacity = parsed->capacity};
     XM_RESERVE(parsed->item, parsed->capacity, block->lines);
     for (char *line; (line = xm_block_line(block));) {
-        if (*line == '!' || *line == '#' || line[strspn(line, " \t")] == '\0')
+        if (*line == '!' || *line == '#' || (*line <= ' ' && line[strspn(line, " \t")] == '\0'))
             continue;
         char *field[FIELDS];
         for (size_t i = 0; i < FIELDS; i++) {
@@ -84,7 +84,9 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
                                      "%zu tab-separated fields where a GAF file has 15 to 17; is "
                                      "it cut short, or of another format?",
                                      i);
-            field[i] = strsep(&line, "\t");
+            field[i] = line;
+            if ((line = strchr(line, '\t')))
+                *line++ = '\0';
         }
         parsed->example = field[SYMBOL];
         row_fate fate = judge_row(reader->choice, field, &parsed->item[parsed->count]);

@@ -4,7 +4,6 @@
 
 #include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
-#include "libcommon/table/records.h"
 
 enum { CHROMOSOME, MOTIF = 3, POSTERIOR, PROMOTER = 6 };
 
@@ -109,7 +108,7 @@ static int keep_best(void *context, xm_block *block, size_t worker, xm_error *er
 int xm_best_sites_read(const char *path, xm_best_sites *sites, xm_error *err)
 {
     site_reader reader = {.sites = sites, .parsed = xm_alloc(xm_threads(), sizeof *reader.parsed)};
-    int status = xm_records_open(&reader.in, path, err);
+    int status = xm_bed_open(&reader.in, path, err);
     if (status == 0)
         status = xm_text_blocks(reader.in.text, parse_block, keep_best, &reader, err);
     for (size_t worker = 0; worker < xm_threads(); worker++) {

@@ -92,9 +92,14 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     return status;
 }
 
+/* A program that converts the rows may leave these lines as they were, so each shows its own
+ * separator. */
 static void store_remark(listing_reader *reader, char *line, xm_fields *fields)
 {
-    xm_fields_split(fields, line, &reader->in.preview.dialect);
+    const char *separator = strpbrk(line, "\t,; ");
+    if (!separator)
+        return;
+    xm_fields_split(fields, line, &(xm_dialect){.separator = *separator});
     for (size_t r = 0; r < XM_LISTING_REMARKS && reader->layout->remark[r]; r++) {
         if (strcmp(xm_field(fields, 0), reader->layout->remark[r]) != 0)
             continue;

@@ -157,11 +157,22 @@ function saveFigure(figure) {
   download(figure.dataset.file, "svg", "image/svg+xml", new XMLSerializer().serializeToString(svg));
 }
 
+// The size limit can end the pages before the links to them.
+function dropDeadLinks(root) {
+  for (const link of root.querySelectorAll("a[href^='#regulator-']")) {
+    const id = link.getAttribute("href").slice(1);
+    if (!document.getElementById(id) && !document.getElementById(`packed-${id}`))
+      link.replaceWith(...(link.rel ? [] : link.childNodes));
+  }
+  return root;
+}
+
 const tables = new Map();
 
 function addControls(view) {
   if (view.dataset.ready) return;
   view.dataset.ready = "true";
+  dropDeadLinks(view);
   const prefix = view.matches("article") ? `${view.querySelector("h2").textContent}-` : "";
   for (const frame of view.querySelectorAll(".table")) {
     const isMain = frame.closest("#regulators");
@@ -224,7 +235,8 @@ async function start() {
   });
   await route(title);
   const packs = canUnpack ? [...document.querySelectorAll("[id^=packed-rows-]")] : [];
-  const rows = (await Promise.all(packs.map(unpack))).flatMap((pack) => [...pack.children]);
+  const unpacked = await Promise.all(packs.map(unpack));
+  const rows = unpacked.flatMap((pack) => [...dropDeadLinks(pack).children]);
   tables.get(document.querySelector("#regulators .table")).add(rows);
   document.documentElement.classList.add("ready");
 }

@@ -161,6 +161,9 @@ def test_a_size_limit_drops_the_last_pages_and_says_so(browser):
     assert 350e3 < Path("report.html").stat().st_size <= 400e3
     browser.open("report.html")
     assert re.search(r"Only the first \d+ of 300", browser.find("#omissions").text)
+    browser.press("#regulators", "Rank")
+    browser.press("#regulators", "Rank")
+    assert browser.find("#regulators td").text == "300" and browser.all("#regulators td a") == []
     browser.open("report.html", f"#regulator-{ranking[-1]['regulator']}")
     assert browser.find("article.current h2").text == "No page"
 
@@ -212,6 +215,17 @@ def test_any_ranking_and_any_number_of_samples(ranked, groups):
     run("rankz", "fit.tsv", *ranked, "-o", "ranking.tsv")
     one, three = (run(*REPORT, *EXTRAS, "--top", 2, "-t", t).stdout for t in (1, 3))
     assert one == three and not re.search(r'[ "](-?nan|-?inf)\b', one)
+
+
+def test_a_fit_without_errors_shows_activities():
+    fit = random_fit(["a", "a", "b", "b"], 3, method="elastic-net", lambdas="per-sample")
+    fit.se[:] = np.nan
+    fit.activity[0] = [-9, -9, 1, 1]
+    fit.write()
+    run("rankz", "fit.tsv", "-o", "ranking.tsv")
+    html = run(*REPORT, "--figures", ".").stdout
+    assert ">down in a<" in html and "it is no test" in html
+    assert "activity" in svg_texts("heatmap.svg") and "#b4b9bf" not in Path("heatmap.svg").read_text()
 
 
 def test_files_of_another_analysis_are_refused():

@@ -1,6 +1,7 @@
 """enrichtargets against R's phyper and p.adjust, and on the traps of OBO and GAF files."""
 
 import gzip
+import re
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +81,14 @@ def test_threads_gzip_and_pipe_give_the_same_bytes(random_sets):
     plain = run("enrichtargets", "targets.tsv", *options, "-t", 1).stdout
     packed = gzip.compress(Path("targets.tsv").read_bytes())
     assert run("enrichtargets", *options, "-t", 3, stdin=packed).stdout == plain
+
+
+@pytest.mark.parametrize("lines", [r"^[^#].*", ".*"])
+def test_a_table_saved_as_csv_gives_the_same(random_sets, lines):
+    expected = enrich("--gmt", "sets.gmt")
+    table = Path("targets.tsv").read_text()
+    Path("targets.tsv").write_text(re.sub(lines, lambda m: m[0].replace("\t", ","), table, flags=re.M))
+    assert enrich("--gmt", "sets.gmt") == expected
 
 
 def test_a_tiny_p_is_not_zero():

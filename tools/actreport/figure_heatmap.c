@@ -44,7 +44,7 @@ static void fill_values(heatmap *map)
                 xm_effect effect = regulator == XM_NONE
                                        ? (xm_effect){NAN, NAN, NAN}
                                        : effects_of(model, model->entry[regulator])[c];
-                *at++ = data->opt->heatmap == HEATMAP_Z ? effect.z : effect.activity;
+                *at++ = data->heatmap_of_z ? effect.z : effect.activity;
             }
         }
     }
@@ -181,8 +181,7 @@ void draw_heatmap(xm_buffer *out, const report *data, bool linked)
         put_label(out, names, middle_of(&map, place), "start", name);
         put(out, has_page ? "</a>" : " ");
     }
-    put_colour_key(out, key, map.top, map.limit,
-                   data->opt->heatmap == HEATMAP_Z ? "z" : "activity");
+    put_colour_key(out, key, map.top, map.limit, data->heatmap_of_z ? "z" : "activity");
     svg_close(out);
     xm_names_free(&map.rows);
     xm_dendrogram_free(&map.tree);

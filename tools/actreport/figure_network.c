@@ -82,9 +82,9 @@ void draw_network(xm_buffer *out, const neighbourhood *near, const char *regulat
     middle.y = HEADING + height / 2;
     svg_open(out, middle.x + arm + margin[1], HEADING + height + 4, "Local network of regulators");
     for (size_t side = 0; side < 2; side++) {
-if (drawn[side] == 0)
-continue;
- put(out, "<text x=\"%g\" y=\"14\" text-anchor=\"%s\" font-weight=\"bold\">%s</text>",
+        if (drawn[side] == 0)
+            continue;
+        put(out, "<text x=\"%g\" y=\"14\" text-anchor=\"%s\" font-weight=\"bold\">%s</text>",
             middle.x + (side ? 1 : -1) * (middle.half_width + REACH + 8), side ? "start" : "end",
             headings[side]);
         for (size_t i = 0; i < drawn[side]; i++)

@@ -13,7 +13,7 @@
 #define MINUS "\u2212"
 #define DASH "\u2013"
 
-enum { DEFLATE_LEVEL = 3, SCRIPT_DIGITS = 6 };
+enum { DEFLATE_LEVEL = 6, SCRIPT_DIGITS = 6 };
 
 static void put_escaped(xm_buffer *out, const char *text)
 {

@@ -17,8 +17,9 @@ static void put_activities(xm_buffer *out, const report *data, const char *name)
         put(out, "<h3>Activity%s%s</h3>", data->models > 1 ? " in " : "",
             data->models > 1 ? model->label : "");
         draw_activity(out, model, regulator);
-        put(out, "<figcaption>Signature %s, \u00b1 1 standard error.%s</figcaption></figure>\n",
+        put(out, "<figcaption>Signature %s%s.%s</figcaption></figure>\n",
             model->fit.signatures.names.name[best_signature(model, regulator)],
+            isnan(*model->fit.se) ? "" : ", \u00b1 1 standard error",
             model->course.samples.count < model->fit.sheet.samples.names.count
                 ? " Pale dots are single samples."
                 : "");

@@ -41,7 +41,9 @@ static void add_other_signatures(const ranked_fit *model, xm_pairs *signatures)
         xm_names names = xm_regulators_split(xm_labels_get_or_name(fitted, order[i], field));
         for (size_t n = 0; n < names.count; n++) {
             size_t regulator = xm_names_find(&model->regulators, names.name[n]);
-            if (regulator != XM_NONE && signatures->pair[regulator].item != order[i])
+            if (regulator != XM_NONE &&
+                strcmp(fitted->names.name[order[i]],
+                       xm_ranking_signature(&model->ranking, regulator)) != 0)
                 xm_pairs_add(signatures, regulator, order[i]);
         }
         xm_names_free(&names);
@@ -67,9 +69,13 @@ size_t strongest_contrast(const ranked_fit *model, size_t entry)
 {
     const xm_effect *effect = effects_of(model, entry);
     size_t best = XM_NONE;
+    double largest = 0;
     for (size_t c = 0; c < model->ranking.contrasts.count; c++) {
-        if (fabs(effect[c].z) > (best == XM_NONE ? 0 : fabs(effect[best].z)))
+        double size = fabs(isnan(effect[c].z) ? effect[c].activity : effect[c].z);
+        if (size > largest) {
+            largest = size;
             best = c;
+        }
     }
     return best;
 }

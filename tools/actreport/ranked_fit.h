@@ -40,7 +40,7 @@ static inline const double *activities_of(const ranked_fit *model, size_t signat
     return model->fit.activity + signature * model->fit.sheet.samples.names.count;
 }
 
-/* The contrast with the largest z in size, or XM_NONE. */
+/* The contrast with the largest z in size, or activity where there is no z; or XM_NONE. */
 size_t strongest_contrast(const ranked_fit *model, size_t entry);
 
 void ranked_fit_free(ranked_fit *model);

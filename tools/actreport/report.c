@@ -53,6 +53,9 @@ static int read_models(report *data, xm_error *err)
             (i == 0 || course_make(sheet, NULL, NULL, &model->course, err) < 0))
             return -1;
     }
+    data->heatmap_of_z = opt->heatmap == HEATMAP_Z;
+    for (size_t i = 0; i < data->models; i++)
+        data->heatmap_of_z = data->heatmap_of_z && xm_fit_table_has_errors(&data->model[i].fit);
     data->pages = XM_MIN(data->model->regulators.count, MOST_PAGES);
     data->parts = xm_regulators_of(&(xm_labels){.names = data->model->regulators});
     return 0;
@@ -72,6 +75,8 @@ static int read_grouped(const char *path, const xm_listing_layout *layout,
     if (xm_listing_read(path, layout, signatures ? has_page : NULL, signatures, &out->table, err) <
         0)
         return -1;
+    if (out->table.rows == 0)
+        xm_note("%s: has no row for any page of this report", out->table.file);
     out->rows = xm_listing_group(&out->table, 0);
     return 0;
 }
@@ -189,8 +194,8 @@ static int read_sites(report *data, xm_error *err)
     for (size_t regulator = 0; regulator < data->pages; regulator++) {
         const char *motif = model->fit.signatures.names.name[best_signature(model, regulator)];
         row_span targets = rows_with(&data->targets, motif);
-        for (size_t i = 0; i < rows_shown(regulator, targets.count, (size_t)data->opt->max_targets);
-             i++)
+        size_t shown = rows_shown(regulator, targets.count, (size_t)data->opt->max_targets);
+        for (size_t i = 0; i < shown && targets.row; i++)
             xm_best_sites_want(
                 &data->sites, motif,
                 xm_listing_text(&data->targets.table, XM_TARGET_PROMOTER, targets.row[i]));

@@ -66,6 +66,7 @@ typedef struct {
     const report_options *opt;
     ranked_fit *model; /* the first is the report's subject; the others stand beside it */
     size_t models;
+    bool heatmap_of_z;   /* or else of activities */
     size_t pages;        /* regulators that may get one */
     xm_regulators parts; /* the single TFs in all regulators' names, with their regulators */
 

@@ -22,7 +22,8 @@ void put_direction(xm_buffer *out, const ranked_fit *model, size_t entry)
     size_t contrast = strongest_contrast(model, entry);
     if (contrast == XM_NONE)
         return;
-    bool up = effects_of(model, entry)[contrast].z > 0;
+    xm_effect effect = effects_of(model, entry)[contrast];
+    bool up = (isnan(effect.z) ? effect.activity : effect.z) > 0;
     bool weak = model->ranking.score[entry].log_q >= log(SIGNIFICANT_Q);
     put(out, "<span class=\"%s%s\">%s in %s</span>", up ? "up" : "down", weak ? " weak" : "",
         up ? "up" : "down", model->ranking.contrasts.name[contrast]);
@@ -147,6 +148,9 @@ static void put_regulator_table(xm_buffer *out, const report *data)
             "<p class=\"note unscripted\">These are the top %zu. Allow scripts to see and search "
             "the others.</p>",
             table.plain);
+    if (!has_q(model))
+        put(out, "<p class=\"note\">With this method, z only orders the regulators: it is no test, "
+                 "and has no q.</p>");
     if (table.own_signatures && !model->ranking.by_regulator)
         put(out,
             "<p class=\"note\">Each regulator has the statistics of its best signature, which "
@@ -187,6 +191,6 @@ void put_results(xm_buffer *out, const report *data)
     put(out,
         "<figcaption>%s of each regulator in each contrast. Rows are clustered by average "
         "linkage, and the colours stop at the ends of the key.%s</figcaption></figure></section>\n",
-        data->opt->heatmap == HEATMAP_Z ? "The z" : "The activity",
+        data->heatmap_of_z ? "The z" : "The activity",
         data->models > 1 ? " Grey marks a regulator that a fit lacks." : "");
 }
