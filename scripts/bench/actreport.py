@@ -47,7 +47,9 @@ def report_loading(pages: list[str]) -> None:
         browser.find("article.current")
         used = time.perf_counter() - began
         size = Path(page).stat().st_size / 1e6
-        print(f"| {page} | {size:.1f} MB | usable after {ready:.2f} s | sort, search, open {used:.2f} s |")
+        print(
+            f"| {page} | {size:.1f} MB | usable after {ready:.2f} s | sort, search, open {used:.2f} s |"
+        )
     browser.driver.quit()
 
 

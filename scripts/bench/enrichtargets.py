@@ -39,7 +39,10 @@ def main() -> None:
         make_experiment(size)
         make_ontology(size)
         table = f"{size}/targets.tsv"
-        make(table, f"{targets_command(size)} --fit {size}/fit.tsv --top 1000 -o {table}; igzip -kf {table}")
+        make(
+            table,
+            f"{targets_command(size)} --fit {size}/fit.tsv --top 1000 -o {table}; igzip -kf {table}",
+        )
     if "--inputs-only" in sys.argv:
         return
 

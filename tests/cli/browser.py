@@ -60,7 +60,9 @@ class Browser:
 
     def press(self, scope, label):
         """Uses a button by keyboard."""
-        next(button for button in self.all(f"{scope} button") if button.text == label).send_keys("\n")
+        next(button for button in self.all(f"{scope} button") if button.text == label).send_keys(
+            "\n"
+        )
 
     def download(self, scope, label):
         self.press(scope, label)
@@ -72,7 +74,13 @@ class Browser:
 
     def complaints(self):
         """Console messages, and requests for anything but the file itself."""
-        events = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]
-        urls = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
+        events = [
+            json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")
+        ]
+        urls = [
+            e["params"]["request"]["url"]
+            for e in events
+            if e["method"] == "Network.requestWillBeSent"
+        ]
         remote = [url for url in urls if not url.startswith(("file:", "data:", "blob:"))]
         return self.driver.get_log("browser") + remote

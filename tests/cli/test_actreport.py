@@ -88,7 +88,10 @@ def test_search_sort_open_slide_and_download(browser):
         assert ours["Direction"].startswith("up") == (float(theirs["z"]) > 0)
 
     browser.press("#regulators", "z")
-    assert browser.find("#regulators td.name").text == min(ranking, key=lambda r: float(r["z"]))["regulator"]
+    assert (
+        browser.find("#regulators td.name").text
+        == min(ranking, key=lambda r: float(r["z"]))["regulator"]
+    )
     browser.press("#regulators", "Regulator")
     assert browser.texts("#regulators td.name") == factors(25)
     last = next(row["regulator"] for row in reversed(ranking) if int(row["regulator"][2:]) > 9)
@@ -135,7 +138,9 @@ def test_odd_names_stay_text(browser, top):
     browser.open("report.html")
     assert browser.driver.title == ODD[2]
     assert set(names) < set(browser.texts("#regulators td.name"))
-    saved = {row["Regulator"] for row in read_download(browser.download("#regulators", "Download TSV"))}
+    saved = {
+        row["Regulator"] for row in read_download(browser.download("#regulators", "Download TSV"))
+    }
     assert {names[0], f"'{names[1]}", names[2], f"'{names[3]}"} < saved
     assert read_download(browser.download("#samples", "Download TSV"))[0][ODD[2]] == f"'{ODD[1]}"
     for name in names:
@@ -176,7 +181,13 @@ def test_fits_stand_side_by_side_with_grey_for_missing():
     run(*REPORT, "--fit", "other.tsv", "--ranking", "other-ranking.tsv", "--figures", ".")
     assert svg_texts("heatmap.svg")[:7] == ["fit", "2h", "12h", "1h", "other", "z", "y"]
     cells = ElementTree.parse("heatmap.svg").findall(".//{*}rect[@fill='#b4b9bf']/{*}title")
-    assert [cell.text.split(":")[0] for cell in cells] == ["A, 2h", "A, 12h", "A, 1h", "D, z", "D, y"]
+    assert [cell.text.split(":")[0] for cell in cells] == [
+        "A, 2h",
+        "A, 12h",
+        "A, 1h",
+        "D, z",
+        "D, y",
+    ]
 
 
 def test_time_is_drawn_to_scale_with_a_line_per_series():
@@ -205,7 +216,9 @@ def test_quartiles_and_agreement_equal_numpy():
     assert list(map(float, numbers("comparison"))) == pytest.approx(quartiles)
     fit = random_fit(("ctl", "ctl", "a", "a", "b", "b"), 50)
     r = np.corrcoef((fit.activity.T - fit.activity.mean(axis=1)) / fit.se.mean(axis=1))
-    assert list(map(float, numbers("samples")[::2])) == pytest.approx([r[i, i ^ 1] for i in range(6)], rel=1e-5)
+    assert list(map(float, numbers("samples")[::2])) == pytest.approx(
+        [r[i, i ^ 1] for i in range(6)], rel=1e-5
+    )
 
 
 @pytest.mark.parametrize("ranked", [[], ["--by", "regulator"], ["--pool", "bayes"]])
@@ -225,7 +238,9 @@ def test_a_fit_without_errors_shows_activities():
     run("rankz", "fit.tsv", "-o", "ranking.tsv")
     html = run(*REPORT, "--figures", ".").stdout
     assert ">down in a<" in html and "it is no test" in html
-    assert "activity" in svg_texts("heatmap.svg") and "#b4b9bf" not in Path("heatmap.svg").read_text()
+    assert (
+        "activity" in svg_texts("heatmap.svg") and "#b4b9bf" not in Path("heatmap.svg").read_text()
+    )
 
 
 def test_files_of_another_analysis_are_refused():

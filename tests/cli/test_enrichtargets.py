@@ -87,7 +87,9 @@ def test_threads_gzip_and_pipe_give_the_same_bytes(random_sets):
 def test_a_table_saved_as_csv_gives_the_same(random_sets, lines):
     expected = enrich("--gmt", "sets.gmt")
     table = Path("targets.tsv").read_text()
-    Path("targets.tsv").write_text(re.sub(lines, lambda m: m[0].replace("\t", ","), table, flags=re.M))
+    Path("targets.tsv").write_text(
+        re.sub(lines, lambda m: m[0].replace("\t", ","), table, flags=re.M)
+    )
     assert enrich("--gmt", "sets.gmt") == expected
 
 

@@ -61,7 +61,8 @@ def log_evidence(z, y, penalties):
 
 
 @pytest.mark.parametrize(
-    "method, rows, columns", [("ridge", 40, 6), ("ridge", 24, 30), ("ismara", 40, 6), ("xcore", 40, 6)]
+    "method, rows, columns",
+    [("ridge", 40, 6), ("ridge", 24, 30), ("ismara", 40, 6), ("xcore", 40, 6)],
 )
 def test_both_scores_equal_brute_force(method, rows, columns):
     made = experiment(rows, columns)
@@ -107,7 +108,9 @@ def test_signatures_can_be_chosen():
     ranked = [row["signature"] for row in records(Path("ranking.tsv").read_text())]
 
     def listed(*options):
-        return [row["signature"] for row in records(run(*TARGETS, "--max-targets", 1, *options).stdout)]
+        return [
+            row["signature"] for row in records(run(*TARGETS, "--max-targets", 1, *options).stdout)
+        ]
 
     assert listed("--ranking", "ranking.tsv", "--top", 3) == ranked[:3]
     assert sorted(listed("--only", "tf1", "--only", "m2")) == ["m1", "m2", "m5"]
@@ -214,10 +217,14 @@ def test_rinderpest_targets_are_interferon_stimulated():
     stimulated = ("IFI", "ISG", "OAS", "MX", "RSAD2", "DDX58", "DDX60", "HERC5", "CXCL1", "GBP", "SAMD9",
                   "PARP", "USP18", "CMPK2", "IRF", "STAT1", "TRIM22", "DTX3L", "PLSCR1", "CCL5")  # fmt: skip
     for regulator in ("STAT1", "IRF1"):
-        table = run(*TARGETS, "--ranking", "ranking.tsv", "--only", regulator, "--by", "gene").stdout
+        table = run(
+            *TARGETS, "--ranking", "ranking.tsv", "--only", regulator, "--by", "gene"
+        ).stdout
         top = [row["gene"] for row in records(table)[:10]]
         assert sum(gene.startswith(stimulated) for gene in top) >= 7, top
-        terms = records(run("enrichtargets", "--gmt", sets, "--fold", 0.7, "--top", 5, stdin=table).stdout)
+        terms = records(
+            run("enrichtargets", "--gmt", sets, "--fold", 0.7, "--top", 5, stdin=table).stdout
+        )
         named = " ".join(term["description"] for term in terms)
         assert "defense response to virus" in named and "type I interferon" in named
 
