@@ -28,7 +28,9 @@ RECORD = np.dtype(
         *[("quality", "u1", BASES), ("tags", "S16")],
     ]
 )
-CAGE, CHIP = (f"bam2promsig --assay {assay} --promoters promoters.bed" for assay in ("cage", "chip"))
+CAGE, CHIP = (
+    f"bam2promsig --assay {assay} --promoters promoters.bed" for assay in ("cage", "chip")
+)
 RNA = "bam2promsig --assay rna --promoters starts.bed --annotation genes.gtf"
 FEATURECOUNTS = "featureCounts -T $(nproc) -o featurecounts.txt -O"
 FEATURECOUNTS_CAGE = f"{FEATURECOUNTS} -F SAF -a promoters.saf -s 1 --read2pos 5 -Q 10"
@@ -39,7 +41,9 @@ def write_bam(path: str, place: Integers, fields: dict[str, Any], numbers: Integ
     rng = np.random.default_rng(2)
     header = b"BAM\1" + struct.pack("<ii", 0, CHROMOSOMES)
     for name in NAMES:
-        header += struct.pack(f"<i{len(name) + 1}si", len(name) + 1, name.encode(), CHROMOSOME_BASES)
+        header += struct.pack(
+            f"<i{len(name) + 1}si", len(name) + 1, name.encode(), CHROMOSOME_BASES
+        )
     base_pairs = np.array([a << 4 | b for a in (1, 2, 4, 8) for b in (1, 2, 4, 8)], np.uint8)
     qualities = np.array([37] * 13 + [25, 25, 11], np.uint8)
     command = ["samtools", "view", "-@2", "-O", "bam,level=4", "-o", path]
@@ -64,7 +68,9 @@ def write_bam(path: str, place: Integers, fields: dict[str, Any], numbers: Integ
 def cigars(first: Integers, intron: Integers) -> Integers:
     """Spliced after `first` bases; or, without an intron, one block."""
     spliced = np.stack([first << 4, intron << 4 | INTRON, (BASES - first) << 4], axis=1)
-    return np.where(intron[:, None] > 0, spliced, [20 << 4 | SAME, 1 << 4 | DIFFERENT, (BASES - 21) << 4 | SAME])
+    return np.where(
+        intron[:, None] > 0, spliced, [20 << 4 | SAME, 1 << 4 | DIFFERENT, (BASES - 21) << 4 | SAME]
+    )
 
 
 def by_expression(rng: np.random.Generator, items: int, count: int) -> Integers:
@@ -80,7 +86,10 @@ def write_promoters() -> None:
         'print "chr" 1 + int(i / 10000), int(p), int(p) + 20, "p" i, 0, i % 6 < 3 ? "+" : "-"}}\''
     )
     make("promoters.bed", f"{f'zcat {fantom5}' if fantom5.exists() else random} >promoters.bed")
-    for name, span in [("promoters", "$2 + 1, $3"), ("windows", "m < 1000 ? 1 : m - 999, m + 1000")]:
+    for name, span in [
+        ("promoters", "$2 + 1, $3"),
+        ("windows", "m < 1000 ? 1 : m - 999, m + 1000"),
+    ]:
         row = f"m = int(($2 + $3) / 2); print $4, $1, {span}, $6"
         make(f"{name}.saf", f"awk -v OFS='\t' '{{{row}}}' promoters.bed >{name}.saf")
 
@@ -91,17 +100,28 @@ def write_tags(path: str) -> None:
     rows = [line.split() for line in Path("promoters.bed").read_text().splitlines()]
     first, width, minus = np.array(
         [
-            [NAMES.index(row[0]) * CHROMOSOME_BASES + int(row[1]), int(row[2]) - int(row[1]), row[5] == "-"]
+            [
+                NAMES.index(row[0]) * CHROMOSOME_BASES + int(row[1]),
+                int(row[2]) - int(row[1]),
+                row[5] == "-",
+            ]
             for row in rows
             if row[0] in NAMES
         ]
     ).T
     promoter = by_expression(rng, len(first), READS)
     place = first[promoter] + rng.integers(0, width[promoter]) - (BASES - 1) * minus[promoter]
-    anywhere = rng.integers(0, CHROMOSOMES, READS) * CHROMOSOME_BASES + rng.integers(0, 10**8, READS)
+    anywhere = rng.integers(0, CHROMOSOMES, READS) * CHROMOSOME_BASES + rng.integers(
+        0, 10**8, READS
+    )
     place = np.where(rng.random(READS) < 0.7, place, anywhere)
     none = np.zeros(READS, np.int64)
-    write_bam(path, place, {"flag": 16 * minus[promoter], "cigar": cigars(none, none)}, rng.permutation(READS))
+    write_bam(
+        path,
+        place,
+        {"flag": 16 * minus[promoter], "cigar": cigars(none, none)},
+        rng.permutation(READS),
+    )
 
 
 def gene_origin(gene: Any) -> Any:
@@ -167,7 +187,9 @@ def time_cage() -> None:
     shell(f"cmp <({CAGE} tags.bam | sed 1d) <(sed 1,2d featurecounts.txt | cut -f1,7)")
     report("cage, 10M reads, BAM", measure(f"{CAGE} tags.bam"), peers)
     report("cage, 10M reads, BAM, pipe", measure(f"cat tags.bam | {CAGE}"))
-    report("cage, 10M reads, BAM to CTSS", measure("bam2promsig --assay cage --to-ctss bed tags.bam"))
+    report(
+        "cage, 10M reads, BAM to CTSS", measure("bam2promsig --assay cage --to-ctss bed tags.bam")
+    )
 
 
 def time_chip() -> None:
@@ -197,7 +219,9 @@ def time_sizes() -> None:
     peer = measure(f"{FEATURECOUNTS_CAGE} small.bam")
     report("cage, 100,000 reads, BAM", measure(f"{CAGE} small.bam"), {"featureCounts": peer})
     report("cage, 100M reads, BAM, pipe", measure(f"samtools cat{' tags.bam' * 10} | {CAGE}", 1))
-    report("rna, 40M paired reads, BAM, pipe", measure(f"samtools cat{' pairs.bam' * 4} | {RNA}", 1))
+    report(
+        "rna, 40M paired reads, BAM, pipe", measure(f"samtools cat{' pairs.bam' * 4} | {RNA}", 1)
+    )
 
 
 def main() -> None:

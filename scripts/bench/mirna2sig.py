@@ -11,7 +11,7 @@ from harness import make, measure, report, start
 SITES = {"small": 2_000, "usual": 150_000, "large": 1_500_000}
 TRANSCRIPTS, FAMILIES = 19_000, 200
 DATA_TABLE = (
-    "Rscript -e 'library(data.table); x <- fread({}, na.strings = \"NULL\");"
+    'Rscript -e \'library(data.table); x <- fread({}, na.strings = "NULL");'
     "x <- x[`Species ID` == 9606]; x[is.na(PCT), PCT := 0][, miss := 1 - PCT];"
     "x <- x[, .(miss = prod(miss)), by = .(`miR Family`, `Gene Symbol`, `Transcript ID`)];"
     "fwrite(x[, .(miss = mean(miss)), by = .(`miR Family`, `Gene Symbol`)])'"
@@ -28,7 +28,9 @@ def write_sites(path: Path, sites: int) -> None:
         )
         drawn = rng.integers(0, [TRANSCRIPTS, FAMILIES, 5000, 100], (sites, 4))
         for gene, family, at, pct in sorted(drawn.tolist()):
-            names = f"miR-{family}-5p/{family + 300}-5p\tENSG{gene:011}.5\tG{gene}\tENST{gene:011}.2"
+            names = (
+                f"miR-{family}-5p/{family + 300}-5p\tENSG{gene:011}.5\tG{gene}\tENST{gene:011}.2"
+            )
             score = pct / 100 if family % 2 else "NULL"
             for shift, species in enumerate((9606, 9598, 9544, 10090, 10116)):
                 place = f"{at + shift}\t{at + shift + 7}\t{2 * at}\t{2 * at + 7}"

@@ -110,9 +110,13 @@ def random_promoters(rng, count):
 def bgzf(content, block_bytes):
     """Blocks cut without regard to records, as Picard and GATK write them."""
     blocks = []
-    for piece in [content[i : i + block_bytes] for i in range(0, len(content), block_bytes)] + [b""]:
+    for piece in [content[i : i + block_bytes] for i in range(0, len(content), block_bytes)] + [
+        b""
+    ]:
         packed = zlib.compress(piece)[2:-4]
-        header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(packed) + 25)
+        header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack(
+            "<H", len(packed) + 25
+        )
         blocks.append(header + packed + struct.pack("<II", zlib.crc32(piece), len(piece)))
     return blocks
 

@@ -48,7 +48,11 @@ def expected():
 )
 def test_every_format_by_file_and_pipe(expected, source):
     shell(f"({source}) > input")
-    for command in f"{COMMAND} input", f"cat input | {COMMAND} -t 3", f"{COMMAND} <(cat input) -t 1":
+    for command in (
+        f"{COMMAND} input",
+        f"cat input | {COMMAND} -t 3",
+        f"{COMMAND} <(cat input) -t 1",
+    ):
         assert column(shell(command).stdout) == expected
 
 
@@ -81,10 +85,14 @@ def damage(kind, content):
         "cut in a block": whole[: len(whole) // 2],
         "cut in the header": whole[:60],
         "cut in a record": b"".join(bgzf(content[:-7], 4000)),
-        "bad checksum": b"".join([*blocks[:20], blocks[20][:-8] + bytes(4) + blocks[20][-4:], *blocks[21:]]),
+        "bad checksum": b"".join(
+            [*blocks[:20], blocks[20][:-8] + bytes(4) + blocks[20][-4:], *blocks[21:]]
+        ),
         "garbage": b"".join([*blocks[:20], b"x" * 100, *blocks[20:]]),
         "huge record": b"".join(bgzf(content[:last] + b"\xff" * 4 + content[last + 4 :], 4000)),
-        "unknown chromosome": b"".join(bgzf(content[: last + 4] + b"\x63" + content[last + 5 :], 4000)),
+        "unknown chromosome": b"".join(
+            bgzf(content[: last + 4] + b"\x63" + content[last + 5 :], 4000)
+        ),
         "long CIGAR": b"".join(bgzf(content[: last + 17] + b"\x63" + content[last + 18 :], 4000)),
     }[kind]
 
@@ -145,7 +153,9 @@ def test_other_inputs_that_cannot_be_counted(expected):
     assert "0 reads" in fails(*CAGE, write_bam("empty.bam", []))
     assert "gone.bam: cannot open" in fails(*CAGE, "a.bam", "gone.bam")
     assert "cannot read" in fails(*CAGE, ".")
-    assert ":2: the end '35chr1'" in fails(*CAGE, stdin="chr1\t5\t35\tr\t0\t+\nchr1\t5\t35chr1\t6\t36\n")
+    assert ":2: the end '35chr1'" in fails(
+        *CAGE, stdin="chr1\t5\t35\tr\t0\t+\nchr1\t5\t35chr1\t6\t36\n"
+    )
 
 
 def test_nothing_assigned_shows_both_lists_of_chromosomes(expected):
@@ -165,7 +175,9 @@ def test_cram_needs_no_reference_and_nothing_opens_the_network(expected):
     rng = random.Random(3)
     genome = {name: "".join(rng.choices("ACGT", k=length)) for name, length in LENGTHS.items()}
     Path("g.fa").write_text("".join(f">{name}\n{bases}\n" for name, bases in genome.items()))
-    reads = [Read("r", 0, "chr1", at, sequence=genome["chr1"][at : at + 30]) for at in range(0, 9000, 9)]
+    reads = [
+        Read("r", 0, "chr1", at, sequence=genome["chr1"][at : at + 30]) for at in range(0, 9000, 9)
+    ]
     expected = column(run(*CAGE, write_bam("b.bam", reads)).stdout)
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -223,7 +235,9 @@ def test_wrong_command_lines(words):
 
 @pytest.mark.parametrize("assay, layout", [("cage", ""), ("chip", "--paired"), ("rna", "--paired")])
 def test_planted_regulators_are_recovered_and_shards_equal_a_joint_run(assay, layout):
-    shell(f"simdata -o . --n-promoters 2500 --n-signatures 60 --depth 60000 --write signatures,{assay} {layout}")
+    shell(
+        f"simdata -o . --n-promoters 2500 --n-signatures 60 --depth 60000 --write signatures,{assay} {layout}"
+    )
     count = f"bam2promsig --assay {assay} --promoters promoters.bed --samples {assay}/samples.tsv"
     count += " --annotation genes.gtf" * (assay == "rna")
     shell(f"{count} -t 2 -o table.tsv")

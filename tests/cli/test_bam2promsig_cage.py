@@ -78,7 +78,12 @@ def test_edges_strands_and_reasons():
 
 def test_multimappers():
     write_rows("p.bed", [["chr1", 0, 50, "a", 0, "+"], ["chr2", 0, 50, "b", 0, "+"]])
-    places = [(0, "chr1", 1), (SECONDARY, "chr2", 1), (SECONDARY, "chr2", 9), (SECONDARY, "chr2", 99)]
+    places = [
+        (0, "chr1", 1),
+        (SECONDARY, "chr2", 1),
+        (SECONDARY, "chr2", 9),
+        (SECONDARY, "chr2", 99),
+    ]
     reads = [Read("m", *place, quality=1, tags=["NH:i:4"]) for place in places]
     write_bam("a.bam", reads + [Read("u", 0, "chr1", 1)])
     for rule, expected in ("drop", [1, 0]), ("primary", [2, 0]), ("split", [1.25, 0.5]):

@@ -106,7 +106,11 @@ def test_single_bases_are_reads_and_tracks_are_refused():
 )
 def test_real_reads_equal_bedtools(name, fragments):
     path = data(f"bam/chip/{name}")
-    lines = shell(f"grep -E '^chr2[12]' {data('cage/fantom5_hg38_core14191.bed')} | tee p.bed").stdout
-    rows = [[row[0], int(row[1]), int(row[2]), row[3]] for row in map(str.split, lines.splitlines())]
+    lines = shell(
+        f"grep -E '^chr2[12]' {data('cage/fantom5_hg38_core14191.bed')} | tee p.bed"
+    ).stdout
+    rows = [
+        [row[0], int(row[1]), int(row[2]), row[3]] for row in map(str.split, lines.splitlines())
+    ]
     counts = column(run(*CHIP, "--counts", path).stdout)
     assert counts == by_bedtools(rows, fragments.replace("{}", str(path)))

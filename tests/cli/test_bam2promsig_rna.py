@@ -73,7 +73,9 @@ def library(rng, transcripts, count, forward, paired):
 
 def brute_force(transcripts, reads, stranding):
     """A read fits when the transcript's bases between its ends are exactly its own."""
-    bases = {t: {b for s, e in exons for b in range(s, e)} for t, (_, _, exons) in transcripts.items()}
+    bases = {
+        t: {b for s, e in exons for b in range(s, e)} for t, (_, _, exons) in transcripts.items()
+    }
     fragments = defaultdict(list)
     for read in reads:
         fragments[read.name].append(read)
@@ -86,7 +88,10 @@ def brute_force(transcripts, reads, stranding):
             if all(on == read.chromosome for read in mates)
             and exons[0][0] <= first.start < exons[-1][1]
             and stranding
-            in ("unstranded", ["reverse", "forward"][(strand == first.strand) != (first.flag & SECOND > 0)])
+            in (
+                "unstranded",
+                ["reverse", "forward"][(strand == first.strand) != (first.flag & SECOND > 0)],
+            )
         ]
         for read in mates:
             own = {base for start, end in read.blocks for base in range(start, end)}
@@ -101,7 +106,9 @@ def brute_force(transcripts, reads, stranding):
 
 
 @pytest.mark.parametrize("paired", [False, True])
-@pytest.mark.parametrize("forward, stranding", [(0.95, "forward"), (0.03, "reverse"), (0.5, "unstranded")])
+@pytest.mark.parametrize(
+    "forward, stranding", [(0.95, "forward"), (0.03, "reverse"), (0.5, "unstranded")]
+)
 def test_weights_equal_brute_force_with_the_stranding_inferred(paired, forward, stranding):
     rng = random.Random(5)
     transcripts = random_genes(rng)
@@ -157,9 +164,16 @@ def test_tpm_of_the_nearest_promoters(three_transcripts):
 def test_each_alignment_of_a_multimapper_meets_its_own_mate(three_transcripts):
     def alignment(flag, left, right):
         shared = dict(quality=1, tags=["NH:i:3"])
-        return pair(Read("m", flag, "chr1", left, **shared), Read("m", flag | REVERSE, "chr1", right, **shared))
+        return pair(
+            Read("m", flag, "chr1", left, **shared),
+            Read("m", flag | REVERSE, "chr1", right, **shared),
+        )
 
-    reads = alignment(0, 1020, 2100) + alignment(SECONDARY, 1020, 1075) + alignment(SECONDARY, 5000, 5100)
+    reads = (
+        alignment(0, 1020, 2100)
+        + alignment(SECONDARY, 1020, 1075)
+        + alignment(SECONDARY, 5000, 5100)
+    )
     write_bam("a.bam", sorted(reads, key=lambda read: read.start))
     for rule, expected in ("split", [1 / 3] * 3), ("primary", [1, 0, 0]):
         counts = column(run(*LINKED, "--counts", "--multimappers", rule, "a.bam").stdout)
@@ -198,7 +212,9 @@ def test_airway_equals_brute_force_and_tracks_featurecounts():
     transcripts = {}
     for row in (line.split("\t") for line in gtf.read_text().splitlines()):
         if row[2:3] == ["exon"]:
-            name = ".".join(re.search(f'{key}_id "(\\w+)"', row[8])[1] for key in ("gene", "transcript"))
+            name = ".".join(
+                re.search(f'{key}_id "(\\w+)"', row[8])[1] for key in ("gene", "transcript")
+            )
             exons = transcripts.setdefault(name, (row[0], row[6], []))[2]
             exons[:] = sorted([*exons, (int(row[3]) - 1, int(row[4]))])
     write_genes(transcripts)

@@ -11,7 +11,9 @@ import pytest
 
 from harness import data, fails, parse_mtx, records, run, shell, write_mtx, write_rows
 
-HEADER = "miR Family,Gene ID,Gene Symbol,Transcript ID,Species ID,UTR start,UTR end,MSA start,MSA end,Seed match,PCT".split(",")
+HEADER = "miR Family,Gene ID,Gene Symbol,Transcript ID,Species ID,UTR start,UTR end,MSA start,MSA end,Seed match,PCT".split(
+    ","
+)
 LINKS = ["promoter", "transcript", "gene", "symbol"]
 
 
@@ -71,9 +73,24 @@ def members():
     """Promoters with their transcripts, in a later annotation than TargetScan's."""
     rng = random.Random(2)
     result = {f"p{i}": rng.sample(range(300), rng.randint(1, 4)) for i in range(150)}
-    links = [[p, f"ENST{t:011}.9", f"ENSG{t // 3:011}.7", f"AC{t // 3}.1"] for p in result for t in result[p]]
+    links = [
+        [p, f"ENST{t:011}.9", f"ENSG{t // 3:011}.7", f"AC{t // 3}.1"]
+        for p in result
+        for t in result[p]
+    ]
     write_rows("t.tsv", [LINKS, *links])
-    bed = [["chr1", 700 * i + 900 * (i // 2), 700 * i + 900 * (i // 2) + 9, f"p{i}", 0, "+", f"AC{i}.1"] for i in range(160)]
+    bed = [
+        [
+            "chr1",
+            700 * i + 900 * (i // 2),
+            700 * i + 900 * (i // 2) + 9,
+            f"p{i}",
+            0,
+            "+",
+            f"AC{i}.1",
+        ]
+        for i in range(160)
+    ]
     write_rows("p.bed", bed[::-1])
     return result
 
@@ -93,7 +110,10 @@ def test_promoters_average_their_assessed_transcripts(sites, members):
 def test_promoters_join_by_gene_or_symbol(sites, members):
     expected = oracle(sites, {p: [s for t in members[p] for s in of_gene(t // 3)] for p in members})
     for by in "gene", "symbol":
-        assert entries(run("mirna2sig", "sites.txt", "--transcripts", "t.tsv", "--by", by).stdout) == expected
+        assert (
+            entries(run("mirna2sig", "sites.txt", "--transcripts", "t.tsv", "--by", by).stdout)
+            == expected
+        )
     result = shell("mirna2sig sites.txt --transcripts <(sed s/ENST/NM_/ t.tsv)")
     assert entries(result.stdout) == expected and "by gene ID" in result.stderr
     by_bed = run("mirna2sig", "sites.txt", "--promoters", "p.bed").stdout
@@ -123,7 +143,12 @@ def write_zip(method=zipfile.ZIP_DEFLATED, others=(), zip64=False):
 
 def test_every_packing_and_thread_count_gives_the_same_bytes(sites):
     expected = run("mirna2sig", "sites.txt", "-t", 1).stdout
-    for options in {}, {"method": zipfile.ZIP_STORED}, {"zip64": True}, {"others": ["folder/", "__MACOSX/x"]}:
+    for options in (
+        {},
+        {"method": zipfile.ZIP_STORED},
+        {"zip64": True},
+        {"others": ["folder/", "__MACOSX/x"]},
+    ):
         content = write_zip(**options)
         assert run("mirna2sig", "sites.zip", "-t", 3).stdout == expected
         assert run("mirna2sig", stdin=content).stdout == expected
@@ -152,17 +177,36 @@ def test_the_species_follows_the_ids():
     rows = [site("miR-1", 0, 5, 0.25, 9606, "ENSMUS"), site("miR-1", 0, 5, 0.5, 10090, "ENSMUS")]
     write_rows("s.txt", [HEADER, *rows])
     assert entries(run("mirna2sig", "s.txt").stdout) == {("AC0.1", "miR-1"): 0.5}
-    assert entries(run("mirna2sig", "s.txt", "--species", 9606).stdout) == {("AC0.1", "miR-1"): 0.25}
+    assert entries(run("mirna2sig", "s.txt", "--species", 9606).stdout) == {
+        ("AC0.1", "miR-1"): 0.25
+    }
     assert "'9606', '10090'" in fails("mirna2sig", "s.txt", "--species", 7955)
 
 
 def test_families_select_and_name_the_columns():
-    write_rows("s.txt", [HEADER, *(site(f"miR-{i}", 0, 5, 0.5) for i in (1, 2, 3)), site("miR-4", 0, 5, "NULL")])
+    write_rows(
+        "s.txt",
+        [HEADER, *(site(f"miR-{i}", 0, 5, 0.5) for i in (1, 2, 3)), site("miR-4", 0, 5, "NULL")],
+    )
     assert "left out 1 families" in run("mirna2sig", "s.txt").stderr
-    header = ["miR family", "Seed+m8", "Species ID", "MiRBase ID", "Mature sequence", "Family Conservation?"]
-    listed = [("miR-1", "GGAAUGU", 9606, 2), ("miR-2", "AUCACAG", 9606, 1), ("miR-3", "CACUGGG", 96061, 2)]
+    header = [
+        "miR family",
+        "Seed+m8",
+        "Species ID",
+        "MiRBase ID",
+        "Mature sequence",
+        "Family Conservation?",
+    ]
+    listed = [
+        ("miR-1", "GGAAUGU", 9606, 2),
+        ("miR-2", "AUCACAG", 9606, 1),
+        ("miR-3", "CACUGGG", 96061, 2),
+    ]
     write_rows("f.txt", [header, *([*row[:3], "id", "ACGU", row[3]] for row in listed)])
-    write_rows("short.txt", [["miR-1", "ggaatgt", "10090;10116;9031;9606"], ["miR-2", "AUCACAG", "1;2;3;4"]])
+    write_rows(
+        "short.txt",
+        [["miR-1", "ggaatgt", "10090;10116;9031;9606"], ["miR-2", "AUCACAG", "1;2;3;4"]],
+    )
 
     def columns(*words):
         return [list(column.values()) for column in parse_mtx(run("mirna2sig", *words).stdout)[1]]
@@ -170,11 +214,15 @@ def test_families_select_and_name_the_columns():
     first = ["miR-1", "miR-1", "GGAAUGU"]
     assert columns("s.txt", "--families", "f.txt") == [first, ["miR-2", "miR-2", "AUCACAG"]]
     assert columns("s.txt", "--families", "f.txt", "--min-conservation", 2) == [first]
-    assert columns("s.txt", "--families", "short.txt", "--name-by-seed") == [["GGAAUGU", *first[1:]]]
+    assert columns("s.txt", "--families", "short.txt", "--name-by-seed") == [
+        ["GGAAUGU", *first[1:]]
+    ]
     summary = ["Transcript ID", "Gene Symbol", "miRNA family", "Species ID", "Aggregate PCT"]
     write_rows("summary.txt", [summary, ["ENST1.1", "A", "GGAAUGU", 9606, 0.7]])
     assert columns("summary.txt", "--families", "f.txt") == [first]
-    assert "column 6" in fails("mirna2sig", "s.txt", "--families", "short.txt", "--min-conservation", 2)
+    assert "column 6" in fails(
+        "mirna2sig", "s.txt", "--families", "short.txt", "--min-conservation", 2
+    )
     fails("mirna2sig", "s.txt", "--name-by-seed", status=2)
 
 
@@ -189,20 +237,40 @@ def test_families_select_and_name_the_columns():
     ],
 )
 def test_a_bad_row_is_named(row, message):
-    assert message in fails("mirna2sig", write_rows("s.txt", [HEADER, site("miR-1", 0, 1, 0.5), row]))
+    assert message in fails(
+        "mirna2sig", write_rows("s.txt", [HEADER, site("miR-1", 0, 1, 0.5), row])
+    )
 
 
 def test_tables_and_joins_that_give_nothing(sites):
     assert "'PCT'" in fails("mirna2sig", write_rows("s.txt", [HEADER[:-1], sites[0][:-1]]))
     assert "no rows" in fails("mirna2sig", write_rows("s.txt", [HEADER]))
-    assert "PCT above 0" in fails("mirna2sig", write_rows("s.txt", [HEADER, site("m", 0, 1, "NULL")]))
-    message = fails("mirna2sig", "sites.txt", "--transcripts", write_rows("t.tsv", [LINKS, ["p", "NM_1", "g", "s"]]))
+    assert "PCT above 0" in fails(
+        "mirna2sig", write_rows("s.txt", [HEADER, site("m", 0, 1, "NULL")])
+    )
+    message = fails(
+        "mirna2sig",
+        "sites.txt",
+        "--transcripts",
+        write_rows("t.tsv", [LINKS, ["p", "NM_1", "g", "s"]]),
+    )
     assert "'NM_1'" in message and "'ENST000" in message
-    assert "column 7" in fails("mirna2sig", "sites.txt", "--promoters", write_rows("p.bed", [["chr1", 1, 2]]))
+    assert "column 7" in fails(
+        "mirna2sig", "sites.txt", "--promoters", write_rows("p.bed", [["chr1", 1, 2]])
+    )
 
 
 def test_joined_to_other_signatures_a_planted_mirna_is_found(sites, members):
-    run("mirna2sig", "sites.txt", "--promoters", "p.bed", "--transcripts", "t.tsv", "-o", "mirna.mtx")
+    run(
+        "mirna2sig",
+        "sites.txt",
+        "--promoters",
+        "p.bed",
+        "--transcripts",
+        "t.tsv",
+        "-o",
+        "mirna.mtx",
+    )
     targeting = entries(Path("mirna.mtx").read_text())
     rng = random.Random(3)
     names = [f"p{i}" for i in range(160)]
@@ -211,7 +279,11 @@ def test_joined_to_other_signatures_a_planted_mirna_is_found(sites, members):
     write_rows("change.tsv", [["id", "treated"], *changes])
     fit = "fitactivity change.tsv --as-is --signatures <(sigtool join motifs.mtx mirna.mtx)"
     ranking = records(shell(f"{fit} | rankz").stdout)
-    assert len(ranking) == 34 and ranking[0]["signature"] == "miR-124-3p.1" and float(ranking[0]["z"]) < -5
+    assert (
+        len(ranking) == 34
+        and ranking[0]["signature"] == "miR-124-3p.1"
+        and float(ranking[0]["z"]) < -5
+    )
 
 
 def test_the_output_of_the_targetscan_scripts():
