@@ -28,7 +28,7 @@ size_t xm_keymap_toggle(xm_keymap *map, uint64_t key, size_t index)
         return XM_NONE;
     }
     kh_del(keys, table, slot);
-    return kh_val(table, slot);
+    return kh_val(table, slot); /* NOLINT: set when the key was added */
 }
 
 void xm_keymap_free(xm_keymap *map)

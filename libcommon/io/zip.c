@@ -151,8 +151,10 @@ static xm_text *unzip_text(xm_binary *file, xm_error *err)
         close_member(member);
         return NULL;
     }
-    return xm_text_from(xm_input_from(member->file, (xm_source){read_member, close_member, member}),
-                        err);
+    return xm_text_from(
+        xm_input_from(member->file,
+                      (xm_source){.read = read_member, .close = close_member, .state = member}),
+        err);
 }
 
 xm_text *xm_text_open_unzipping(const char *path, xm_error *err)

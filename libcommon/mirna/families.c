@@ -6,7 +6,8 @@
 #include "libcommon/io/zip.h"
 #include "libcommon/table/records.h"
 
-enum { NAME, SEED, SPECIES, CONSERVATION = 5, LEAST_CONSERVATION = -1 };
+enum { NAME, SEED, SPECIES, CONSERVATION, COLUMNS };
+enum { LEAST_CONSERVATION = -1 };
 
 static bool is_seed(const char *text)
 {
@@ -46,23 +47,35 @@ static void add_family(xm_mirna_families *families, const char *name, char *seed
     families->seed[families->names.count - 1] = xm_names_add(&families->seeds, seed);
 }
 
-static int add_row(xm_mirna_families *families, const xm_records *in, int64_t species,
-                   int64_t min_conservation, xm_error *err)
+/* If the row is the download's header, takes the columns from it. */
+static void find_columns(const xm_fields *row, size_t *column)
+{
+    static const char *const headers[COLUMNS] = {"miR family", "Seed+m8", "Species ID",
+                                                 "Family Conservation?"};
+    if (xm_fields_find(row, headers[SEED]) == XM_NONE)
+        return;
+    for (size_t i = 0; i < COLUMNS; i++)
+        column[i] = xm_fields_find(row, headers[i]);
+}
+
+static int add_row(xm_mirna_families *families, const xm_records *in, const size_t *column,
+                   int64_t species, int64_t min_conservation, xm_error *err)
 {
     const xm_fields *row = &in->row;
-    if (*xm_field(row, NAME) == '\0' || !is_seed(xm_field(row, SEED)) ||
-        !xm_is_digit(*xm_field(row, SPECIES)))
+    const char *name = xm_field(row, column[NAME]);
+    const char *listed = xm_field(row, column[SPECIES]);
+    if (*name == '\0' || !is_seed(xm_field(row, column[SEED])) || !xm_is_digit(*listed))
         return xm_records_fail(in, err,
                                "expected a family, its seed and a species number, as in "
                                "TargetScan's miR_Family_Info");
     int64_t conservation = LEAST_CONSERVATION;
     if (min_conservation > LEAST_CONSERVATION &&
-        !xm_integer_parse(xm_field(row, CONSERVATION), &conservation))
+        !xm_integer_parse(xm_field(row, column[CONSERVATION]), &conservation))
         return xm_records_fail(in, err,
-                               "column 6 holds no family conservation; give the whole "
+                               "the row has no 'Family Conservation?'; give the whole "
                                "miR_Family_Info, or leave out --min-conservation");
-    if (conservation >= min_conservation && lists_species(row->field[SPECIES], species))
-        add_family(families, row->field[NAME], row->field[SEED]);
+    if (conservation >= min_conservation && lists_species(listed, species))
+        add_family(families, name, row->field[column[SEED]]);
     return 0;
 }
 
@@ -74,10 +87,13 @@ int xm_mirna_families_read(const char *path, int64_t species, int64_t min_conser
     int status = open_table(&in, path, err);
     if (status == 0)
         families.file = xm_strdup(xm_text_name(in.text));
+    size_t column[COLUMNS] = {NAME, SEED, SPECIES, XM_NONE};
     bool started = false;
     while (status == 0 && (status = xm_records_next(&in, err)) > 0) {
-        started = started || is_seed(xm_field(&in.row, SEED));
-        status = started ? add_row(&families, &in, species, min_conservation, err) : 0;
+        if (!started)
+            find_columns(&in.row, column);
+        started = started || is_seed(xm_field(&in.row, column[SEED]));
+        status = started ? add_row(&families, &in, column, species, min_conservation, err) : 0;
     }
     if (status == 0 && families.names.count == 0)
         status =

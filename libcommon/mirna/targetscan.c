@@ -205,6 +205,7 @@ static int read_sites(site_reader *reader, xm_error *err)
     reader->symbol_field = xm_labels_add_field(&table->transcripts, "symbol");
     if (xm_text_blocks(reader->in.text, parse_block, merge_block, reader, err) < 0)
         return -1;
+    table->ended_mid_line = xm_text_ended_mid_line(reader->in.text);
     return table->rows_of_species > 0 ? 0 : fail_species(reader, err);
 }
 

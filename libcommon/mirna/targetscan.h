@@ -25,6 +25,7 @@ typedef struct {
     xm_mirna_site *site;
     size_t sites, capacity;
     size_t rows, rows_of_species;
+    bool ended_mid_line; /* the only sign that plain text was cut */
 } xm_targetscan;
 
 /* Plain, gzip or ZIP. No row for the species is an error. On failure *out is untouched. */

@@ -8,7 +8,7 @@
 #include "libcommon/reads/alignment.h"
 #include "libcommon/reads/bam_blocks.h"
 
-enum { RECORDS_PER_BATCH = 4096, CRAM_LACKS_END_MARKER = 2 };
+enum { RECORDS_PER_BATCH = 4096, NO_MARKER_IN_FORMAT = 3 };
 
 typedef struct {
     const char *file;
@@ -100,11 +100,26 @@ static int read_through_htslib(htsFile *in, sam_hdr_t *header, binary_job *job, 
     }
     merge_records(job, 0);
     bam_destroy1(record);
-    if (got < -1)
-        return xm_alignments_fail_damaged(job->file, err);
-    if (status == 0 && in->is_cram && cram_eof(in->fp.cram) == CRAM_LACKS_END_MARKER)
-        return xm_alignments_fail_cut(job->file, err);
-    return status;
+    return got < -1 ? xm_alignments_fail_damaged(job->file, err) : status;
+}
+
+/* htslib's threads report a cut or damaged container as a clean end. So the last container read
+ * must be the end marker, with nothing after it. */
+static bool stands_after_marker(cram_fd *in)
+{
+    char next;
+    return cram_container_is_empty(in) && hpeek(cram_fd_get_fp(in), &next, 1) == 0;
+}
+
+static int read_cram(htsFile *in, sam_hdr_t *header, bool has_marker, size_t threads,
+                     binary_job *job, xm_error *err)
+{
+    if (prepare_cram(in, has_marker ? threads : 1, job, err) < 0 ||
+        read_through_htslib(in, header, job, err) < 0)
+        return -1;
+    return has_marker && !stands_after_marker(in->fp.cram)
+               ? xm_alignments_fail_damaged(job->file, err)
+               : 0;
 }
 
 static int read_records(htsFile *in, sam_hdr_t *header, size_t threads, binary_job *job,
@@ -113,10 +128,9 @@ static int read_records(htsFile *in, sam_hdr_t *header, size_t threads, binary_j
     int marker = hts_check_EOF(in);
     if (marker == 0)
         return xm_alignments_fail_cut(job->file, err);
-    /* On a pipe the marker is checked last, and htslib's threads forget that it was missing. */
-    if (in->is_cram && prepare_cram(in, marker == 1 ? threads : 1, job, err) < 0)
-        return -1;
-    if (in->is_cram || hts_get_format(in)->compression != bgzf)
+    if (in->is_cram)
+        return read_cram(in, header, marker != NO_MARKER_IN_FORMAT, threads, job, err);
+    if (hts_get_format(in)->compression != bgzf)
         return read_through_htslib(in, header, job, err);
     const xm_bam_steps steps = {visit_record, merge_records, job};
     return xm_bam_blocks(in->fp.bgzf, job->file, &steps, err);

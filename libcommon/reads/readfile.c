@@ -75,7 +75,8 @@ static int read_rows(xm_records *in, const xm_readfile_options *options, const x
 static int read_text(opened_file opened, const xm_readfile_options *options,
                      const xm_read_sink *sink, xm_readfile_facts *facts, xm_error *err)
 {
-    xm_input *input = xm_input_from(opened.file, (xm_source){read_bytes, close_bytes, &opened});
+    xm_input *input = xm_input_from(
+        opened.file, (xm_source){.read = read_bytes, .close = close_bytes, .state = &opened});
     xm_records in = {.text = xm_text_from(input, err)};
     const char *start = in.text ? xm_text_peek(in.text, 1, err) : NULL;
     int status = -1;
@@ -85,6 +86,7 @@ static int read_text(opened_file opened, const xm_readfile_options *options,
         status = xm_sam_reads(in.text, sink, &facts->genome_length, err);
     else if (start && xm_bed_from(&in, in.text, err) == 0)
         status = read_rows(&in, options, sink, &facts->format, err);
+    facts->ended_mid_line = status == 0 && xm_text_ended_mid_line(in.text);
     xm_records_close(&in);
     return status;
 }

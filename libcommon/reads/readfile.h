@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     xm_read_format format;
     double genome_length; /* by the header; 0 without one */
+    bool ended_mid_line;  /* the only sign that plain text was cut */
 } xm_readfile_facts;
 
 /* Hands every read to the sink. A file that is cut short or damaged is an error. */

@@ -13,7 +13,7 @@ static bool is_header(const char *line)
 
 bool xm_sam_starts(const char *start)
 {
-    start += strspn(start, "\n");
+    start += strspn(start, " \t\n");
     if (is_header(start))
         return true;
     const char *cigar = NULL;
@@ -111,14 +111,14 @@ static int parse_tags(char *rest, const xm_block *block, xm_alignment *alignment
     enum { PREFIX = sizeof "NH:i:" - 1 };
     while (rest) {
         const char *tag = cut_field(&rest);
-        int64_t *value = NULL;
+        bool valid = true;
         if (*tag == 'N' && strncmp(tag, "NH:i:", PREFIX) == 0)
-            value = &alignment->places;
+            valid = xm_integer_parse(tag + PREFIX, &alignment->places);
         else if (*tag == 'H' && strncmp(tag, "HI:i:", PREFIX) == 0)
-            value = &alignment->place;
+            valid = xm_integer_parse(tag + PREFIX, &alignment->place);
         else if (*tag == 'M' && strncmp(tag, "MD:Z:", PREFIX) == 0)
             alignment->mismatches = tag + PREFIX;
-        if (value && !xm_integer_parse(tag + PREFIX, value))
+        if (!valid)
             return xm_block_fail(block, err, "the tag '%.40s' holds no whole number; correct it",
                                  tag);
     }
@@ -131,7 +131,9 @@ static int parse_line(const void *layout, xm_block *block, xm_line_reader *reade
                                         "CIGAR", "RNEXT", "PNEXT", "TLEN"};
     (void)layout;
     char *rest = xm_block_line(block);
-    if (*rest == '\0')
+    for (char *end = block->at - 1; end > rest && end[-1] == ' ';)
+        *--end = '\0';
+    if (rest[strspn(rest, " \t")] == '\0')
         return 0;
     if (is_header(rest))
         return parse_header(rest, block, reader, err);

@@ -34,12 +34,14 @@ def expected():
         "bgzip < a.sam",
         "sed 's/$/\\r/' a.sam",
         "sed 's/chr//g' a.sam",
+        "echo; sed 's/$/ /' a.sam; echo ' '",
         "samtools view a.bam",
         "samtools view -u a.bam",
         "samtools sort a.bam",
         "zcat < a.bam",
         "zcat < a.bam | gzip",
         "samtools sort -O cram,no_ref=1 a.bam",
+        "samtools sort -O cram,no_ref=1,version=2.1 a.bam",
         "samtools view -u -q 10 -d NH:1 a.bam | bedtools bamtobed",
         "samtools view -u -q 10 -d NH:1 a.bam | bedtools bamtobed -bed12 | gzip",
         "samtools view -u -q 10 -d NH:1 a.bam | bedtools bamtobed -bedpe -mate1",
@@ -111,8 +113,14 @@ def test_a_damaged_bam_is_an_error_and_leaves_no_output(expected, kind):
     assert not list(Path().glob("*out*"))
 
 
+@pytest.fixture
+def htslib_may_leak(monkeypatch):
+    """Its CRAM decoder does not free a slice that fails."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+
+
 @pytest.mark.parametrize("lost", [38, 500])
-def test_a_cut_cram_is_an_error(expected, lost):
+def test_a_cut_cram_is_an_error(expected, htslib_may_leak, lost):
     shell("samtools sort -O cram,no_ref=1,seqs_per_slice=500 -o a.cram a.bam")
     content = Path("a.cram").read_bytes()[:-lost]
     Path("b.cram").write_bytes(content)
@@ -121,11 +129,13 @@ def test_a_cut_cram_is_an_error(expected, lost):
         assert "cut short" in fails(*CAGE, "-t", threads, stdin=content)
 
 
-def test_a_corrupt_cram_never_gives_wrong_counts(expected):
+def test_a_corrupt_cram_never_gives_wrong_counts(expected, htslib_may_leak):
     """Damage to a field that is not decoded does no harm."""
     shell("samtools sort -O cram,no_ref=1,seqs_per_slice=500 -o a.cram a.bam")
     whole = Path("a.cram").read_bytes()
-    for at in range(len(whole) // 4, len(whole) - 100, len(whole) // 30):
+    containers = shell("samtools index a.cram; zcat a.cram.crai | cut -f4").stdout.split()
+    inside = range(len(whole) // 4, len(whole) - 100, len(whole) // 12)
+    for at in [*inside, *(int(start) + skip for start in containers[1::2] for skip in (0, 6, 30))]:
         Path("b.cram").write_bytes(whole[:at] + b"damaged!" + whole[at + 8 :])
         for threads in 1, 3:
             result = shell(f"{COMMAND} b.cram -t {threads} || test $? = 1")
@@ -149,6 +159,7 @@ def test_a_bad_sam_line_is_named(expected, line, message):
 
 def test_other_inputs_that_cannot_be_counted(expected):
     assert "not aligned" in fails(*CAGE, stdin="@r1\nACGT\n+\nIIII\n")
+    assert "no line end" in shell(f"head -c -1 a.sam | {COMMAND} -q").stderr
     assert "holds no reads" in fails(*CAGE, stdin="")
     assert "0 reads" in fails(*CAGE, write_bam("empty.bam", []))
     assert "gone.bam: cannot open" in fails(*CAGE, "a.bam", "gone.bam")

@@ -217,10 +217,12 @@ def test_families_select_and_name_the_columns():
     assert columns("s.txt", "--families", "short.txt", "--name-by-seed") == [
         ["GGAAUGU", *first[1:]]
     ]
+    shell("awk -F'\\t' -v OFS=, '{print $6, $3, $2, $1}' f.txt > f.csv")
+    assert columns("s.txt", "--families", "f.csv", "--min-conservation", 2) == [first]
     summary = ["Transcript ID", "Gene Symbol", "miRNA family", "Species ID", "Aggregate PCT"]
     write_rows("summary.txt", [summary, ["ENST1.1", "A", "GGAAUGU", 9606, 0.7]])
     assert columns("summary.txt", "--families", "f.txt") == [first]
-    assert "column 6" in fails(
+    assert "Conservation" in fails(
         "mirna2sig", "s.txt", "--families", "short.txt", "--min-conservation", 2
     )
     fails("mirna2sig", "s.txt", "--name-by-seed", status=2)
@@ -244,6 +246,7 @@ def test_a_bad_row_is_named(row, message):
 
 def test_tables_and_joins_that_give_nothing(sites):
     assert "'PCT'" in fails("mirna2sig", write_rows("s.txt", [HEADER[:-1], sites[0][:-1]]))
+    assert "no line end" in shell("head -c -1 sites.txt | mirna2sig -q").stderr
     assert "no rows" in fails("mirna2sig", write_rows("s.txt", [HEADER]))
     assert "PCT above 0" in fails(
         "mirna2sig", write_rows("s.txt", [HEADER, site("m", 0, 1, "NULL")])

@@ -106,6 +106,9 @@ void pass_report(const file_pass *pass, const char *sample)
     xm_buffer_bytes(&text, pass->remarks.data, pass->remarks.length);
     xm_note("%s: %s of %s", sample, formats[pass->facts.format], xm_buffer_text(&text));
     xm_buffer_free(&text);
+    if (pass->facts.ended_mid_line)
+        xm_warn("%s: the last line has no line end; if the file was cut, reads are missing",
+                xm_path_shown(pass->path));
     if (pass->doubts.length > 0)
         xm_warn("%s: %.*s", sample, (int)pass->doubts.length, pass->doubts.data);
 }

@@ -123,6 +123,9 @@ static int convert(const options *opt, work *job, xm_error *err)
     xm_note("read %zu rows: %zu are for species %lld, in %zu transcripts; %zu have a PCT above 0",
             sites->rows, sites->rows_of_species, (long long)sites->species,
             sites->transcripts.names.count, sites->sites);
+    if (sites->ended_mid_line)
+        xm_warn("%s: the last line has no line end; if the file was cut, sites are missing",
+                sites->file);
     if (choose_families(opt, job, err) < 0 || rows_make(&opt->rows, sites, &job->rows, err) < 0 ||
         fill_matrix(job, err) < 0)
         return -1;
