@@ -12,7 +12,12 @@ tools := mkpromoters peaks2sig motif2sig bam2promsig cel2expr mapids cage2cpm fi
 $(foreach setting,$(inputs) $(choices) $(tools),$(eval $(setting) =))
 samples = samples.tsv
 out = results
+defined :=
+defined := $(.VARIABLES)
 -include xmara.mk
+# A make that calls this one hands down its own command line, which is no mistake.
+given := $(filter-out $(defined),$(.VARIABLES)) $(if $(filter 0,$(MAKELEVEL)), \
+	$(foreach name,$(defined),$(if $(findstring command line,$(origin $(name))),$(name))))
 
 .SUFFIXES:
 .SECONDEXPANSION:
@@ -23,8 +28,7 @@ quote = '$(subst ','\'',$(1))'
 # --SETTING='VALUE' for each of the settings $(1) that is given.
 options = $(foreach setting,$(1),$(if $($(setting)),--$(setting)=$(call quote,$($(setting)))))
 
-unknown := $(filter-out $(inputs) $(choices) $(tools) samples out,$(foreach name,$(.VARIABLES), \
-	$(if $(findstring command line,$(origin $(name))),$(name))))
+unknown := $(filter-out $(inputs) $(choices) $(tools) samples out,$(given))
 ifneq ($(unknown),)
 $(error unknown setting: $(unknown))
 endif
@@ -43,7 +47,7 @@ ifneq ($(from_reads)$(peaks)$(and $(motifs),$(genome)),)
 $(error reads, peaks and motifs need promoters, or an annotation to build them from)
 endif
 endif
-ifneq ($(shell echo $(call quote,$(out)) | LC_ALL=C grep -x '[[:alnum:]_./][[:alnum:]_./-]*'),$(or $(out),?))
+ifeq ($(shell printf %s $(call quote,$(out)) | LC_ALL=C grep -x '[[:alnum:]_./][[:alnum:]_./-]*'),)
 $(error out='$(out)': Make cannot work in this folder; use letters, digits and . _ - / only)
 endif
 
@@ -55,7 +59,8 @@ keys := $(shell mkdir -p $(state) $(if $(from_reads),$(out)/samples) && \
 ifeq ($(keys),)
 $(error cannot use the sample sheet '$(samples)')
 endif
-sample_field = $(call quote,$(shell awk -F'\t' 'NR > 1 && $$1 == "$(basename $(@F))" {print $$$(1)}' $(listing)))
+sample_field = $(call quote,$(shell \
+	awk -F'\t' 'NR > 1 && $$1 == "$(basename $(@F))" {print $$$(1)}' $(listing)))
 
 made_promoters := $(if $(promoters),,$(if $(annotation),$(out)/promoters.bed))
 made_signatures := $(if $(peaks),$(out)/peaks.mtx.gz) \
@@ -84,8 +89,8 @@ sheet_options = $(call options,samples group)
 
 # Make cannot hold every file name, and does not notice a changed option. So each step depends on a
 # note of its command and of the size and time of the user's files in it, rewritten when it differs.
-note = $(shell now=$$($(2)); [ "$$now" = "$$(cat $(1) 2>/dev/null)" ] || printf '%s\n' "$$now" >$(1); \
-	echo $(1))
+note = $(shell now=$$($(2)); \
+	[ "$$now" = "$$(cat $(1) 2>/dev/null)" ] || printf '%s\n' "$$now" >$(1); echo $(1))
 describe_command = for word in $(command); do printf '%s\n' "$$word"; file=$${word$(hash)--*=}; \
 	case $$file in $(subst $() ,|,$(strip $(filter-out $(columns),$(steps)) $(side_outputs) \
 	$(out)/samples/*.tsv))) ;; *) [ ! -f "$$file" ] || stat -Lc '%s %y' -- "$$file" ;; esac; done

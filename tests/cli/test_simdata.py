@@ -87,7 +87,8 @@ def test_counts_follow_the_stated_activities_and_dispersion():
     design = np.c_[values[:, [names.index(t["signature"]) for t in truth]], np.ones(3000)]
     change = np.log2(shares[:, 1:].mean(axis=2) / shares[:, :1].mean(axis=2))
     planted = [[float(t["activity.12h"]), float(t["activity.24h"])] for t in truth]
-    np.testing.assert_allclose(np.linalg.lstsq(design, change, rcond=None)[0][:5], planted, atol=0.05)
+    fitted = np.linalg.lstsq(design, change, rcond=None)[0]
+    np.testing.assert_allclose(fitted[:5], planted, atol=0.05)
     assert [int(t["targets"]) for t in truth] == design[:, :5].sum(axis=0).tolist()
     excess = shares.var(axis=2, ddof=1) / shares.mean(axis=2) ** 2 - 1e-3
     assert excess.mean() == pytest.approx(0.05, rel=0.1)

@@ -28,7 +28,8 @@ def impatient_snakemake(monkeypatch):
 def make(settings, *options, status=0):
     words = [f"{name}={value.replace('$', '$$')}" for name, value in settings.items()]
     words += ["-j2", "-f", WORKFLOWS / "Makefile", *options]
-    return run("make", *words, status=status, env={"MAKEFLAGS": "", "group": "not a setting"})
+    env = {"MAKEFLAGS": "", "MAKELEVEL": "0", "group": "the environment holds no settings"}
+    return run("make", *words, status=status, env=env)
 
 
 def snakemake_command(settings, *options):
@@ -150,7 +151,8 @@ def test_reads_and_peaks_with_awkward_names(workflow):
 def test_rna_reads_with_an_annotation_and_motifs(workflow):
     simulate("rna,genome")
     sources = {"annotation": "sim/genes.gtf", "motifs": "sim/motifs.jaspar"}
-    workflow({"samples": "sim/rna/samples.tsv", "assay": "rna", "genome": "sim/genome.fa", **sources})
+    reads = {"samples": "sim/rna/samples.tsv", "assay": "rna"}
+    workflow({**reads, **sources, "genome": "sim/genome.fa"})
     assert_finds_the_planted()
 
 
@@ -158,7 +160,8 @@ def test_rna_reads_with_an_annotation_and_motifs(workflow):
 def test_a_count_file_per_sample_with_a_dictionary(workflow):
     simulate("counts,signatures")
     rows = records(read_text("sim/counts.tsv"))
-    write_rows("map.tsv", [["id", "promoter"], *([f"id{r['promoter']}", r["promoter"]] for r in rows)])
+    pairs = ([f"id{row['promoter']}", row["promoter"]] for row in rows)
+    write_rows("map.tsv", [["id", "promoter"], *pairs])
     sheet = [["sample", "group", "path"]]
     for sample in records(read_text("sim/samples.tsv")):
         name = sample["sample"]
@@ -185,7 +188,8 @@ def test_other_kinds_of_input(assay):
     simulate("signatures,expression,cage,chip")
     settings = {"promoters": "sim/promoters.bed", **MATRIX}
     if assay == "ctss":
-        shell('for bam in sim/cage/*.bam; do bam2promsig --assay cage --to-ctss cager "$bam" > "$bam.ctss"; done')
+        for bam in Path("sim/cage").glob("*.bam"):
+            run("bam2promsig", "--assay", "cage", "--to-ctss", "cager", bam, "-o", f"{bam}.ctss")
         shell("sed -i 's/[.]bam/&.ctss/' sim/cage/samples.tsv")
         settings |= {"samples": "sim/cage/samples.tsv", "assay": "cage"}
     elif assay == "chip":
@@ -214,6 +218,16 @@ def test_mistakes_are_refused_before_anything_runs(workflow, change, named):
     refusal = workflow({**FROM_COUNTS, **MATRIX, **change}, status=status)
     assert named in refusal.stderr + refusal.stdout
     assert not list(Path().rglob("expression.tsv"))
+
+
+def test_make_takes_settings_from_a_file():
+    simulate("counts,signatures")
+    settings = "samples = sim/samples.tsv\ncounts = sim/counts.tsv\ntitle = No. \\#1 for $$5\n"
+    Path("xmara.mk").write_text(settings + "basline = 0h\n")
+    assert "unknown setting: basline" in make(MATRIX, status=2).stderr
+    Path("xmara.mk").write_text(settings + "out = elsewhere\n")
+    make(MATRIX)
+    assert "No. #1 for $5" in read_text("elsewhere/report.html")
 
 
 def test_snakemake_refuses_a_path_that_it_would_misquote():
