@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DATA, ROOT, read_text, records, run, shell
+from harness import ROOT, read_text, records, run, shell
 
 TOOLS = {path.stem for path in (ROOT / "tools").iterdir()}
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
@@ -41,6 +41,19 @@ def test_a_tutorial_finds_the_planted_regulators(page):
     assert "warning" not in shown.stderr
 
 
+def test_the_readme():
+    """Its commands name a user's files, for which simulated ones stand in."""
+    shell(
+        "simdata -o . --n-promoters 3000 --n-signatures 60 && gzip -k counts.tsv && "
+        "gzip -c signatures.mtx > remap.mtx.gz && "
+        r"sed -i 's/\t0h\t/\t00hr\t/' samples.tsv"
+    )
+    assert any("fitactivity" in block for block in blocks(ROOT / "README.md", "sh"))
+    shown = follow(ROOT / "README.md").stdout
+    shown += "".join(map(read_text, Path().glob("ranking.tsv")))
+    assert all(row["regulator"] in shown for row in records(read_text("truth.tsv")))
+
+
 def test_the_workflows_page():
     follow(ROOT / "docs/workflows.md")
     assert Path("example/results/report.html").exists()
@@ -53,7 +66,8 @@ def test_a_tool_page_that_makes_its_own_input(tool):
 
 @each_of(PAGES)
 def test_commands_use_options_that_exist(page):
-    script = "\n".join(blocks(page, "sh", "bash", "")).replace("\\\n", " ")
+    indented = re.findall(r"^\n((?:    .*\n)+)", read_text(page), re.M)
+    script = "\n".join(blocks(page, "sh", "bash", "") + indented).replace("\\\n", " ")
     script = re.sub(r"""'[^'\n]*'|"[^"\n]*"|(?<!\S)#.*""", "TEXT", script)
     for command in re.split(r"[|;&\n()]", script):
         words = command.split()
