@@ -8,13 +8,12 @@
 #include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
 
-bool xm_promoters_add(xm_promoters *promoters, const char *name, const char *chromosome,
-                      xm_interval interval, double score, const char *gene)
+/* Completes the promoter whose name was added last. */
+static void describe_last(xm_promoters *promoters, const char *chromosome, xm_interval interval,
+                          double score, const char *gene)
 {
     xm_labels *labels = &promoters->labels;
-    size_t index = labels->names.count;
-    if (!xm_names_add_new(&labels->names, name))
-        return false;
+    size_t index = labels->names.count - 1;
     if (index == promoters->capacity) {
         XM_RESERVE(promoters->interval, promoters->capacity, index + 1);
         promoters->score = xm_resize(promoters->score, promoters->capacity, sizeof(double));
@@ -24,6 +23,14 @@ bool xm_promoters_add(xm_promoters *promoters, const char *name, const char *chr
     promoters->score[index] = score;
     if (*gene)
         xm_labels_set(labels, index, xm_labels_add_field(labels, "gene"), gene);
+}
+
+bool xm_promoters_add(xm_promoters *promoters, const char *name, const char *chromosome,
+                      xm_interval interval, double score, const char *gene)
+{
+    if (!xm_names_add_new(&promoters->labels.names, name))
+        return false;
+    describe_last(promoters, chromosome, interval, score, gene);
     return true;
 }
 
@@ -115,27 +122,30 @@ static int add_region(xm_promoters *promoters, const region *parsed, xm_error *e
         name = made_name =
             xm_format("%s:%lld-%lld", parsed->chromosome, (long long)parsed->interval.start,
                       (long long)parsed->interval.end);
-    int status = 0;
-    if (!xm_promoters_add(promoters, name, parsed->chromosome, parsed->interval, parsed->score,
-                          parsed->gene))
-        status = xm_fail_at(err, promoters->file, parsed->line,
-                            "the name '%s' is used before; names must be unique", name);
-    else if (*parsed->cpg)
+    xm_names_append(&labels->names, name);
+    describe_last(promoters, parsed->chromosome, parsed->interval, parsed->score, parsed->gene);
+    if (*parsed->cpg)
         xm_labels_set(labels, labels->names.count - 1, xm_labels_add_field(labels, "cpg"),
                       parsed->cpg);
     free(made_name);
-    return status;
+    return 0;
 }
 
 static int merge_block(void *context, xm_block *block, size_t worker, xm_error *err)
 {
-    (void)block;
     const read_job *job = context;
     const block_regions *parsed = &job->slot[worker];
+    xm_names *names = &job->promoters->labels.names;
+    size_t before = names->count;
     for (size_t i = 0; i < parsed->count; i++) {
         if (add_region(job->promoters, &parsed->region[i], err) < 0)
             return -1;
     }
+    size_t repeat = xm_names_settle(names);
+    if (repeat != XM_NONE)
+        return xm_fail_at(err, block->file, parsed->region[repeat - before].line,
+                          "the name '%s' is used before; names must be unique",
+                          names->name[repeat]);
     return 0;
 }
 
@@ -176,10 +186,13 @@ int xm_promoters_read(const char *path, xm_promoters *out, xm_error *err)
 xm_labels xm_promoters_rows(const xm_promoters *promoters)
 {
     const xm_names *names = &promoters->labels.names;
-    xm_labels rows = {0};
+    xm_labels rows = {.names = xm_names_select(names, NULL, names->count)};
     size_t locus = xm_labels_add_field(&rows, "locus");
-    for (size_t i = 0; i < names->count; i++)
-        xm_labels_append(&rows, names->name[i], &promoters->labels, i);
+    for (size_t from = 0; from < promoters->labels.fields.count; from++) {
+        size_t field = xm_labels_add_field(&rows, promoters->labels.fields.name[from]);
+        for (size_t i = 0; i < names->count; i++)
+            xm_labels_set(&rows, i, field, xm_labels_get(&promoters->labels, i, from));
+    }
 
     size_t *order = xm_intervals_order(promoters->interval, names->count);
     size_t leftmost = 0;

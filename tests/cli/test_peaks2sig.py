@@ -164,6 +164,12 @@ def test_loci_ignore_the_window():
     assert [(row["locus"], row["gene"]) for row in rows] == [("a", "A"), ("a", "B"), ("c", "C")]
 
 
+def test_a_repeated_promoter_is_named_with_its_line():
+    write_rows("promoters.bed", [["1", i, i + 9, f"p{i % 29000}"] for i in range(30000)])
+    message = fails("peaks2sig", "--promoters", "promoters.bed", stdin="1\t5\t9\n")
+    assert "promoters.bed:29001: the name 'p0' is used before" in message
+
+
 def test_chromosome_names():
     write_rows("promoters.bed", [[name, 10, 20, name] for name in ("chr1", "chrM", "Chr01", "X")])
     write_rows("peaks.bed", [[name, 10, 20] for name in ("1", "MT", "chrX", "scaffold_7")])

@@ -1,5 +1,6 @@
 /* peaks2sig: peaks or sites, against promoters, give a signature matrix. */
 #include "libcommon/base/limits.h"
+#include "libcommon/base/parallel.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/signatures/experiments.h"
 #include "libcommon/signatures/mtx.h"
@@ -85,6 +86,24 @@ static void lay_out_windows(const xm_window_shape *shape, scan_plan *plan, xm_wi
     }
 }
 
+typedef struct {
+    const xm_window_shape *shape;
+    scan_plan *plan;
+    xm_windows *usual;
+    xm_labels *rows;
+} preparation;
+
+/* Two tasks, which are most of a small run. */
+static void prepare(void *context, size_t task, size_t worker)
+{
+    (void)worker;
+    const preparation *job = context;
+    if (task == 0)
+        *job->rows = xm_promoters_rows(&job->plan->promoters);
+    else
+        lay_out_windows(job->shape, job->plan, job->usual);
+}
+
 static xm_combine_rule rule_of(const options *opt)
 {
     if (opt->value == PRESENCE && opt->shape.half_life == 0)
@@ -95,7 +114,7 @@ static xm_combine_rule rule_of(const options *opt)
 static int build(const options *opt, scan_plan *plan, xm_sigmatrix *matrix, xm_error *err)
 {
     xm_windows usual = {0};
-    lay_out_windows(&opt->shape, plan, &usual);
+    xm_parallel_for(2, prepare, &(preparation){&opt->shape, plan, &usual, &matrix->rows});
     plan->request.repeats_name = plan->sources.files.names.count == 1 && !opt->list;
     collection signatures = {.rows = plan->promoters.labels.names.count, .rule = rule_of(opt)};
     run_account account = {0};
@@ -103,7 +122,6 @@ static int build(const options *opt, scan_plan *plan, xm_sigmatrix *matrix, xm_e
     if (status == 0)
         status = account_close(&account, plan, &signatures, opt->skip_empty, err);
     if (status == 0) {
-        matrix->rows = xm_promoters_rows(&plan->promoters);
         collection_to_matrix(&signatures, matrix);
         if (account.tally.in_windows > 0 && xm_sigmatrix_entries(matrix) == 0)
             status = xm_fail(err, "all scores are 0; give another --score-column or --value");

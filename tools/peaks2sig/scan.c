@@ -60,14 +60,14 @@ void tally_pool(peak_tally *sum, const peak_tally *more)
 }
 
 static size_t meet_signature(const file_scan *scan, worker_state *worker, const char *name,
-                             char *context)
+                             const xm_peak *peak)
 {
     collection *met = &worker->met;
     size_t known = met->labels.names.count;
     size_t item = xm_names_add(&met->labels.names, name);
     if (item == known) {
         const scan_plan *plan = scan->plan;
-        sighting seen = {&scan->file, &plan->sources.files, scan->number, context};
+        sighting seen = {&scan->file, &plan->sources.files, scan->number, peak->name_context};
         verdict outcome = describe_last(&met->labels, &plan->known, seen);
         collection_start_last(met, outcome, scan->number);
         XM_RESERVE(worker->counter, worker->counter_capacity, item + 1);
@@ -89,7 +89,7 @@ static void number_signatures(const file_scan *scan, worker_state *worker, const
     xm_names_find_each(&worker->met.labels.names, name, count, item);
     for (size_t i = 0; i < count; i++) {
         if (item[i] == XM_NONE)
-            item[i] = meet_signature(scan, worker, name[i], peaks[i].name_context);
+            item[i] = meet_signature(scan, worker, name[i], &peaks[i]);
         __builtin_prefetch(&worker->counter[item[i]]);
     }
 }
