@@ -46,7 +46,8 @@ static bool header_is_short(const xm_records *in)
         if (row->line <= in->header_line)
             continue;
         rows++;
-        longer += row->fields.count == width && *row->fields.field[width - 1];
+        longer += row->fields.count == width &&
+                  xm_fields_used(&row->fields) > xm_fields_used(&in->header);
     }
     return 2 * longer > rows;
 }

@@ -151,3 +151,10 @@ def test_a_fit_that_cannot_fit_in_memory_says_so_first():
     write_rows("x.gmt", [[f"set{j}", "", *rows[j : j + 5]] for j in range(19990)])
     result = shell("ulimit -v 2000000; fitactivity e.tsv --signatures x.gmt --as-is -t 2", status=1)
     assert "needs about 6.5 GB" in result.stderr
+
+
+def test_a_short_header_with_a_trailing_separator():
+    Experiment(12)
+    expected = fit(*INPUTS[1:]).results()
+    Path("r.tsv").write_text(read_text("e.tsv").removeprefix("id\t").replace("\n", "\t\n"))
+    assert fit("r.tsv", "--signatures", "x.mtx").results() == expected
