@@ -134,7 +134,10 @@ static void drop_incomplete_rows(joined_marks *data, size_t marks)
             memmove(data->signal + kept++ * samples, data->signal + line * samples,
                     samples * sizeof(double));
     }
-    data->rows = kept / marks;
+    size_t complete = 0;
+    for (size_t row = 0; row < data->rows; row++)
+        complete += !incomplete[row];
+    data->rows = complete;
     free(incomplete);
 }
 
