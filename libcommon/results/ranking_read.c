@@ -1,4 +1,5 @@
 #include "libcommon/base/probability.h"
+#include "libcommon/cli/note.h"
 #include "libcommon/results/ranking.h"
 #include "libcommon/table/records.h"
 
@@ -122,6 +123,8 @@ static int add_entry(ranking_reader *reader, xm_error *err)
     const char *regulator = xm_field(&in->row, reader->column[REGULATOR]);
     const char *name = ranking->by_regulator ? regulator : signature;
     size_t entry = ranking->entries.names.count;
+    if (*name == '\0')
+        return xm_records_fail(in, err, "the row has no name; name it or remove it");
     if (!xm_names_add_new(&ranking->entries.names, name))
         return xm_records_fail(in, err, "'%s' is listed twice; keep one row", name);
     xm_labels_set(&ranking->entries, entry, 0, ranking->by_regulator ? signature : regulator);
@@ -152,6 +155,8 @@ int xm_ranking_read(const char *path, xm_ranking *out, xm_error *err)
         status = add_entry(&reader, err);
     if (status == 0 && reader.ranking.entries.names.count == 0)
         status = xm_fail(err, "%s: the ranking has no rows", reader.ranking.file);
+    if (status == 0 && xm_text_ended_mid_line(reader.in.text))
+        xm_warn("%s: the last line has no end; is the file cut short?", reader.ranking.file);
 
     if (status == 0)
         *out = reader.ranking;
