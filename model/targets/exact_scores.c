@@ -52,19 +52,31 @@ static void load_strip(refit *job, const size_t *column, size_t width)
     xm_design_predict(design, xm_design_all_rows(design), job->c, width, job->u);
 }
 
-static void add_strip_leverage(refit *job)
+/* Adds the terms of z'C z that pair a strip of columns with itself and with all later columns.
+ * C is symmetric, so the latter count twice, and half the work is saved. */
+static void add_strip_leverage(refit *job, size_t first, size_t width)
 {
     const xm_design *design = job->scorer->design;
-    double centre[STRIP];
-    for (size_t i = 0; i < job->width; i++) {
-        size_t j = job->column[i];
-        centre[i] = design->mean[j] * design->weight[j];
-        XM_FOR_ENTRIES (entry, &design->column[j])
-            job->leverage[entry.position] +=
-                entry.value * design->weight[j] * job->u[entry.position * job->width + i];
+    double offset[STRIP] = {0};
+    for (size_t j = first; j < design->columns; j++) {
+        double *line = job->c + (j - first) * width;
+        double factor = design->weight[j] * (j < first + width ? 1 : 2);
+        for (size_t i = 0; i < width; i++) {
+            line[i] = factor * design->weight[first + i] *
+                      job->ridge.inverse[j * design->columns + first + i];
+            offset[i] += design->mean[j] * line[i];
+        }
     }
+    xm_sparse_multiply(design->row, design->rows, (xm_range){first, design->columns}, job->c, width,
+                       job->u);
+    for (size_t i = 0; i < width; i++) {
+        XM_FOR_ENTRIES (entry, &design->column[first + i])
+            job->leverage[entry.position] +=
+                entry.value * (job->u[entry.position * width + i] - offset[i]);
+    }
+    double constant = xm_dot(design->mean + first, offset, width);
     for (size_t row = 0; row < design->rows; row++)
-        job->leverage[row] -= xm_dot(centre, job->u + row * job->width, job->width);
+        job->leverage[row] += constant - xm_dot(design->mean + first, job->u + row * width, width);
 }
 
 static void find_leverage(refit *job)
@@ -74,13 +86,8 @@ static void find_leverage(refit *job)
     for (size_t row = 0; row < design->rows; row++)
         job->leverage[row] =
             dual ? 1 - job->ridge.k * job->ridge.inverse[row * (design->rows + 1)] : 0;
-    for (size_t first = 0; first < design->columns && !dual; first += STRIP) {
-        size_t column[STRIP];
-        for (size_t i = 0; i < STRIP; i++)
-            column[i] = first + i;
-        load_strip(job, column, XM_MIN(STRIP, design->columns - first));
-        add_strip_leverage(job);
-    }
+    for (size_t first = 0; first < design->columns && !dual; first += STRIP)
+        add_strip_leverage(job, first, XM_MIN(STRIP, design->columns - first));
 }
 
 static void score_column(void *context, size_t i, size_t worker)

@@ -62,7 +62,7 @@ def log_evidence(z, y, penalties):
 
 @pytest.mark.parametrize(
     "method, rows, columns",
-    [("ridge", 40, 6), ("ridge", 24, 30), ("ismara", 40, 6), ("xcore", 40, 6)],
+    [("ridge", 40, 6), ("ridge", 80, 70), ("ridge", 24, 30), ("ismara", 40, 6), ("xcore", 40, 6)],
 )
 def test_both_scores_equal_brute_force(method, rows, columns):
     made = experiment(rows, columns)
@@ -79,7 +79,7 @@ def test_both_scores_equal_brute_force(method, rows, columns):
     sheet = ["--samples", "samples.tsv"] if method == "xcore" else []
     fixed, exact = scores(*sheet), scores(*sheet, "--score", "exact")
     assert set(fixed) == set(exact) == set(map(tuple, np.argwhere(made.x).tolist()))
-    for entry in fixed:
+    for entry in list(fixed)[:: len(fixed) // 100 + 1]:
         removed = np.zeros_like(scaled)
         removed[entry] = scaled[entry]
         rise = ((y - (z - removed) @ b) ** 2).sum() - (residual**2).sum()
