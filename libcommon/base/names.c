@@ -120,7 +120,8 @@ void xm_names_append(xm_names *names, const char *name)
 
 size_t xm_names_settle(xm_names *names)
 {
-    start_index(names);
+    if (names->count == 0)
+        return XM_NONE;
     make_room(names);
     struct xm_name_index *index = names->index;
     size_t repeat = XM_NONE;
@@ -198,8 +199,7 @@ xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t coun
     xm_names selected = {0};
     for (size_t i = 0; i < count; i++)
         xm_names_append(&selected, names->name[picks ? picks[i] : i]);
-    if (count > 0)
-        xm_names_settle(&selected);
+    xm_names_settle(&selected);
     return selected;
 }
 
