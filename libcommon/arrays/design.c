@@ -37,34 +37,12 @@ static size_t *number_probes(const xm_chip_design *design, xm_probe_sets *sets)
     return index;
 }
 
-/* Replaces the sets' members by the distinct probes of each row, from `count` pairs. */
-static void fill_rows(xm_probe_sets *sets, size_t rows, const size_t *row, const size_t *probe,
-                      size_t count)
+/* Makes the pairs of row and probe the sets' members. */
+static void fill_rows(xm_probe_sets *sets, xm_pairs *pairs, size_t rows)
 {
-    size_t *end = xm_alloc(rows + 1, sizeof *end);
-    size_t *member = xm_alloc(count, sizeof *member);
-    for (size_t i = 0; i < count; i++)
-        end[row[i] + 1]++;
-    for (size_t r = 0; r < rows; r++)
-        end[r + 1] += end[r];
-    for (size_t i = 0; i < count; i++)
-        member[end[row[i]]++] = probe[i];
-
-    size_t *start = xm_alloc(rows + 1, sizeof *start);
-    size_t *last_row = xm_alloc(sets->probes, sizeof *last_row); /* plus 1 */
-    for (size_t r = 0, i = 0, kept = 0; r < rows; start[++r] = kept) {
-        for (; i < end[r]; i++) {
-            if (last_row[member[i]] != r + 1)
-                member[kept++] = member[i];
-            last_row[member[i]] = r + 1;
-        }
-    }
-    free(end);
-    free(last_row);
-    free(sets->start);
-    free(sets->member);
-    sets->start = start;
-    sets->member = member;
+    xm_lists_free(&sets->members);
+    sets->members = xm_lists_make(pairs, rows);
+    xm_lists_drop_repeats(&sets->members, sets->probes);
 }
 
 static size_t find_stem(xm_names *stems, const char *id, bool add)
@@ -80,15 +58,14 @@ static void group_by_promoter(const xm_chip_design *design, const xm_transcript_
 {
     xm_names stems = {0};
     size_t *stem = xm_alloc(design->targets.count, sizeof *stem);
-    size_t *row = xm_alloc(design->count, sizeof *row);
+    xm_pairs pairs = {0};
     for (size_t target = 0; target < design->targets.count; target++)
         stem[target] = find_stem(&stems, design->targets.name[target], true);
     for (size_t i = 0; i < design->count; i++)
-        row[i] = stem[design->hit[i].target];
-    fill_rows(sets, stems.count, row, probe, design->count);
+        xm_pairs_add(&pairs, stem[design->hit[i].target], probe[i]);
+    fill_rows(sets, &pairs, stems.count);
 
-    size_t *member = NULL;
-    size_t count = 0, row_capacity = design->count, member_capacity = 0, unlisted = stems.count;
+    size_t unlisted = stems.count;
     bool *listed = xm_alloc(stems.count, sizeof *listed);
     for (const xm_transcript_link *link = table->link; link < table->link + table->count; link++) {
         size_t found = find_stem(&stems, table->transcripts.name[link->transcript], false);
@@ -97,20 +74,14 @@ static void group_by_promoter(const xm_chip_design *design, const xm_transcript_
         unlisted -= !listed[found];
         listed[found] = true;
         size_t promoter = xm_names_add(&sets->rows, table->promoters.name[link->promoter]);
-        for (size_t i = sets->start[found]; i < sets->start[found + 1]; i++) {
-            XM_RESERVE(row, row_capacity, count + 1);
-            XM_RESERVE(member, member_capacity, count + 1);
-            row[count] = promoter;
-            member[count++] = sets->member[i];
-        }
+        XM_FOR_LIST (member, &sets->members, found)
+            xm_pairs_add(&pairs, promoter, *member);
     }
-    fill_rows(sets, sets->rows.count, row, member, count);
-    if (unlisted > 0 && count > 0)
+    if (unlisted > 0 && pairs.count > 0)
         xm_note("%s: has no promoter for %zu of the %zu targets of the probes", table->file,
                 unlisted, stems.count);
+    fill_rows(sets, &pairs, sets->rows.count);
     free(listed);
-    free(member);
-    free(row);
     free(stem);
     xm_names_free(&stems);
 }
@@ -119,14 +90,13 @@ int xm_chip_design_group(const xm_chip_design *design, const xm_transcript_table
                          xm_probe_sets *sets, xm_error *err)
 {
     size_t *probe = number_probes(design, sets);
-    size_t *target = xm_alloc(design->count, sizeof *target);
+    xm_pairs pairs = {0};
     for (size_t i = 0; i < design->count; i++)
-        target[i] = design->hit[i].target;
-    fill_rows(sets, design->targets.count, target, probe, design->count);
-    free(target);
+        xm_pairs_add(&pairs, design->hit[i].target, probe[i]);
+    fill_rows(sets, &pairs, design->targets.count);
     sets->weight = xm_alloc(sets->probes, sizeof *sets->weight);
-    for (size_t i = 0; i < sets->start[design->targets.count]; i++)
-        sets->weight[sets->member[i]]++;
+    for (size_t i = 0; i < sets->members.start[design->targets.count]; i++)
+        sets->weight[sets->members.item[i]]++;
     for (size_t i = 0; i < sets->probes; i++)
         sets->weight[i] = 1 / sets->weight[i];
 
@@ -147,8 +117,7 @@ void xm_probe_sets_free(xm_probe_sets *sets)
     free(sets->probe);
     free(sets->weight);
     xm_names_free(&sets->rows);
-    free(sets->start);
-    free(sets->member);
+    xm_lists_free(&sets->members);
     *sets = (xm_probe_sets){0};
 }
 

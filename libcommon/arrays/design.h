@@ -3,6 +3,7 @@
 #define XM_CHIP_DESIGN_H
 
 #include "libcommon/arrays/chip.h"
+#include "libcommon/base/lists.h"
 #include "libcommon/base/names.h"
 #include "libcommon/genome/transcript_table.h"
 
@@ -33,8 +34,7 @@ typedef struct {
     size_t probes;
     double *weight; /* per probe: 1 over the number of the design's targets that it hits */
     xm_names rows;
-    size_t *start; /* row r has the distinct probes member[start[r] .. start[r + 1]) */
-    size_t *member;
+    xm_lists members; /* per row, its distinct probes */
 } xm_probe_sets;
 
 /* The rows are the design's targets or, with `transcripts`, their promoters. Versions of IDs are

@@ -17,6 +17,20 @@ xm_lists xm_lists_make(xm_pairs *pairs, size_t count)
     return lists;
 }
 
+void xm_lists_drop_repeats(xm_lists *lists, size_t bound)
+{
+    size_t *last_list = xm_alloc(bound, sizeof *last_list); /* plus 1 */
+    for (size_t list = 0, i = 0, kept = 0; list < lists->count; lists->start[++list] = kept) {
+        for (; i < lists->start[list + 1]; i++) {
+            uint32_t item = lists->item[i];
+            if (last_list[item] != list + 1)
+                lists->item[kept++] = item;
+            last_list[item] = list + 1;
+        }
+    }
+    free(last_list);
+}
+
 void xm_lists_free(xm_lists *lists)
 {
     free(lists->start);

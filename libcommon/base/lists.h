@@ -31,6 +31,9 @@ static inline void xm_pairs_add(xm_pairs *pairs, size_t list, size_t item)
 /* Makes `count` lists, whose items keep the order of the pairs, and empties `pairs`. */
 xm_lists xm_lists_make(xm_pairs *pairs, size_t count);
 
+/* Keeps the first of equal items in each list. All items are below `bound`. */
+void xm_lists_drop_repeats(xm_lists *lists, size_t bound);
+
 static inline const uint32_t *xm_list(const xm_lists *lists, size_t list)
 {
     return lists->item + lists->start[list];

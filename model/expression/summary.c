@@ -19,8 +19,8 @@ static void summarise_sets(void *context, size_t from, size_t to)
     for (size_t set = from; set < to; set++) {
         double *mean = job->means + set * width;
         double total = 0;
-        for (size_t i = sets->start[set]; i < sets->start[set + 1]; i++) {
-            size_t probe = sets->member[i];
+        XM_FOR_LIST (member, &sets->members, set) {
+            size_t probe = *member;
             if (job->row[probe] == XM_NONE)
                 continue;
             const double *values = job->signal.values + job->row[probe] * width;

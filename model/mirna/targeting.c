@@ -11,35 +11,10 @@
 typedef struct {
     const xm_targeting_input *input;
     size_t *first_site; /* per family, and one more */
-    size_t *first_link; /* per transcript, and one more */
     double *members;    /* per row, its number of transcripts */
     xm_sparse *column;
     atomic_size_t repeats;
 } targeting_job;
-
-static int compare_links(const void *left, const void *right)
-{
-    const xm_row_transcript *a = left, *b = right;
-    return a->transcript != b->transcript ? COMPARE(a->transcript, b->transcript)
-                                          : COMPARE(a->row, b->row);
-}
-
-static void index_links(targeting_job *job)
-{
-    const xm_targeting_input *input = job->input;
-    xm_row_transcript *link = input->link;
-    qsort(link, input->links, sizeof *link, compare_links);
-    size_t kept = 0;
-    for (size_t i = 0; i < input->links; i++) {
-        if (kept > 0 && compare_links(&link[kept - 1], &link[i]) == 0)
-            continue;
-        job->first_link[link[i].transcript + 1]++;
-        job->members[link[i].row]++;
-        link[kept++] = link[i];
-    }
-    for (size_t transcript = 0; transcript < input->transcripts; transcript++)
-        job->first_link[transcript + 1] += job->first_link[transcript];
-}
 
 static void group_sites(targeting_job *job)
 {
@@ -85,8 +60,8 @@ static void score_family(void *context, size_t family, size_t worker)
             else
                 targeted += (1 - targeted) * site[i].pct;
         }
-        for (size_t at = job->first_link[transcript]; at < job->first_link[transcript + 1]; at++)
-            mean[input->link[at].row] += targeted / job->members[input->link[at].row];
+        XM_FOR_LIST (row, input->rows_of, transcript)
+            mean[*row] += targeted / job->members[*row];
     }
     job->column[family] = xm_sparse_from_dense(mean, 1, input->rows);
     free(mean);
@@ -96,15 +71,16 @@ xm_sparse *xm_targeting(const xm_targeting_input *input, size_t *repeats)
 {
     targeting_job job = {.input = input,
                          .first_site = xm_alloc(input->families + 1, sizeof(size_t)),
-                         .first_link = xm_alloc(input->transcripts + 1, sizeof(size_t)),
                          .members = xm_alloc(input->rows, sizeof(double)),
                          .column = xm_alloc(input->families, sizeof(xm_sparse))};
-    index_links(&job);
+    for (size_t transcript = 0; transcript < input->rows_of->count; transcript++) {
+        XM_FOR_LIST (row, input->rows_of, transcript)
+            job.members[*row]++;
+    }
     group_sites(&job);
     xm_parallel_for(input->families, score_family, &job);
     *repeats += job.repeats;
     free(job.first_site);
-    free(job.first_link);
     free(job.members);
     return job.column;
 }

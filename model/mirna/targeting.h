@@ -2,24 +2,20 @@
 #ifndef XM_TARGETING_H
 #define XM_TARGETING_H
 
+#include "libcommon/base/lists.h"
 #include "libcommon/mirna/targetscan.h"
 #include "libcommon/signatures/sparse.h"
 
 typedef struct {
-    size_t row, transcript;
-} xm_row_transcript;
-
-typedef struct {
     xm_mirna_site *site;
     size_t sites;
-    xm_row_transcript *link; /* may repeat */
-    size_t links;
-    size_t families, transcripts, rows;
+    const xm_lists *rows_of; /* per transcript, its distinct rows */
+    size_t families, rows;
 } xm_targeting_input;
 
 /* A column per family: the mean, over a row's transcripts, of 1 - prod(1 - PCT) over their sites
  * (Friedman et al. 2009). A site listed again at the same start counts once, and is added to
- * *repeats. A family without sites gets a zeroed column. Reorders the sites and links.
+ * *repeats. A family without sites gets a zeroed column. Reorders the sites.
  * Free the result with xm_sparse_free_all(). */
 xm_sparse *xm_targeting(const xm_targeting_input *input, size_t *repeats);
 

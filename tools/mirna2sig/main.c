@@ -82,15 +82,16 @@ static int fill_matrix(work *job, xm_error *err)
 {
     const xm_names *families = &job->columns.names;
     xm_sigmatrix *matrix = &job->matrix;
+    xm_lists rows_of = xm_lists_make(&job->rows.links, job->sites.transcripts.names.count);
+    xm_lists_drop_repeats(&rows_of, job->rows.labels.names.count);
     const xm_targeting_input input = {.site = job->sites.site,
                                       .sites = job->sites.sites,
-                                      .link = job->rows.link,
-                                      .links = job->rows.links,
+                                      .rows_of = &rows_of,
                                       .families = families->count,
-                                      .transcripts = job->sites.transcripts.names.count,
                                       .rows = job->rows.labels.names.count};
     size_t repeats = 0;
     xm_sparse *column = xm_targeting(&input, &repeats);
+    xm_lists_free(&rows_of);
     matrix->rows = job->rows.labels;
     job->rows.labels = (xm_labels){0};
     for (size_t i = 0; i < families->count; i++) {

@@ -1,6 +1,7 @@
 #include "tools/mirna2sig/rows.h"
 
 #include "libcommon/base/accession.h"
+#include "libcommon/base/groups.h"
 #include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/genome/promoters.h"
@@ -8,13 +9,6 @@
 
 const char *const identifier_kinds[] = {"transcript", "gene", "symbol", "auto", NULL};
 static const char *const identifier_words[] = {"transcript ID", "gene ID", "gene symbol"};
-
-/* TargetScan's transcripts, chained under their identifiers of one kind. */
-typedef struct {
-    xm_names keys;
-    size_t *first; /* per key */
-    size_t *next;  /* per transcript */
-} transcript_chains;
 
 /* What the user's files say about the promoters. */
 typedef struct {
@@ -31,59 +25,46 @@ static const char *identifier_of(const xm_labels *transcripts, size_t transcript
                          xm_labels_find_field(transcripts, identifier_kinds[by]));
 }
 
-static transcript_chains chain_transcripts(const xm_labels *transcripts, int by)
+/* TargetScan's transcripts, under their identifiers of one kind. */
+static xm_groups group_transcripts(const xm_labels *transcripts, int by)
 {
-    size_t count = transcripts->names.count;
-    transcript_chains chains = {.first = xm_alloc(count, sizeof(size_t)),
-                                .next = xm_alloc(count, sizeof(size_t))};
-    for (size_t transcript = 0; transcript < count; transcript++) {
+    xm_groups keys = {0};
+    for (size_t transcript = 0; transcript < transcripts->names.count; transcript++) {
         const char *name = identifier_of(transcripts, transcript, by);
-        if (xm_is_missing(name))
-            continue;
-        size_t known = chains.keys.count;
-        size_t key = xm_names_add(&chains.keys, name);
-        chains.next[transcript] = key == known ? XM_NONE : chains.first[key];
-        chains.first[key] = transcript;
+        if (!xm_is_missing(name))
+            xm_groups_add(&keys, name, transcript);
     }
-    return chains;
+    return keys;
 }
 
-static void free_chains(transcript_chains *chains)
+static void link_key(row_set *rows, size_t row, const xm_groups *keys, size_t key)
 {
-    xm_names_free(&chains->keys);
-    free(chains->first);
-    free(chains->next);
-}
-
-static void link_key(row_set *rows, size_t row, const transcript_chains *chains, size_t key)
-{
-    for (size_t t = key == XM_NONE ? XM_NONE : chains->first[key]; t != XM_NONE;
-         t = chains->next[t]) {
-        XM_RESERVE(rows->link, rows->capacity, rows->links + 1);
-        rows->link[rows->links++] = (xm_row_transcript){row, t};
-    }
+    for (size_t i = 0; key != XM_NONE && i < keys->group[key].count; i++)
+        xm_pairs_add(&rows->links, keys->group[key].member[i], row);
 }
 
 static int make_identifier_rows(int by, const xm_targetscan *sites, row_set *rows, xm_error *err)
 {
-    transcript_chains chains = chain_transcripts(&sites->transcripts, by);
+    xm_groups keys = group_transcripts(&sites->transcripts, by);
     size_t gene = xm_labels_add_field(&rows->labels, "gene");
-    for (size_t key = 0; key < chains.keys.count; key++) {
-        xm_names_add(&rows->labels.names, chains.keys.name[key]);
+    for (size_t key = 0; key < keys.names.count; key++) {
+        xm_names_add(&rows->labels.names, keys.names.name[key]);
+        size_t last = keys.group[key].member[keys.group[key].count - 1];
         xm_labels_set(&rows->labels, key, gene,
-                      identifier_of(&sites->transcripts, chains.first[key], BY_SYMBOL));
-        link_key(rows, key, &chains, key);
+                      identifier_of(&sites->transcripts, last, BY_SYMBOL));
+        link_key(rows, key, &keys, key);
     }
-    free_chains(&chains);
-    return rows->links > 0 ? 0
-                           : xm_fail(err, "%s: no row has a %s; choose another kind with --by",
-                                     sites->file, identifier_words[by]);
+    xm_groups_free(&keys);
+    return rows->links.count > 0
+               ? 0
+               : xm_fail(err, "%s: no row has a %s; choose another kind with --by", sites->file,
+                         identifier_words[by]);
 }
 
-static size_t find_key(const transcript_chains *chains, const char *name, int by)
+static size_t find_key(const xm_groups *keys, const char *name, int by)
 {
     char *stem = xm_strndup(name, by == BY_SYMBOL ? strlen(name) : xm_id_stem_length(name));
-    size_t key = xm_names_find(&chains->keys, stem);
+    size_t key = xm_names_find(&keys->names, stem);
     free(stem);
     return key;
 }
@@ -95,7 +76,7 @@ static const xm_names *names_in_table(const xm_transcript_table *table, int by)
                                : &table->symbols;
 }
 
-static void link_promoters(const promoter_files *files, const transcript_chains *chains, int by,
+static void link_promoters(const promoter_files *files, const xm_groups *keys, int by,
                            row_set *rows)
 {
     const xm_transcript_table *table = &files->table;
@@ -105,12 +86,12 @@ static void link_promoters(const promoter_files *files, const transcript_chains 
                       : by == BY_GENE     ? link.gene
                                           : link.symbol;
         if (name != XM_NONE && files->row[link.promoter] != XM_NONE)
-            link_key(rows, files->row[link.promoter], chains,
-                     find_key(chains, names_in_table(table, by)->name[name], by));
+            link_key(rows, files->row[link.promoter], keys,
+                     find_key(keys, names_in_table(table, by)->name[name], by));
     }
     size_t gene = xm_labels_find_field(&rows->labels, "gene");
     for (size_t row = 0; table->count == 0 && row < rows->labels.names.count; row++)
-        link_key(rows, row, chains, find_key(chains, xm_labels_get(&rows->labels, row, gene), by));
+        link_key(rows, row, keys, find_key(keys, xm_labels_get(&rows->labels, row, gene), by));
 }
 
 static int fail_unlinked(const promoter_files *files, const xm_targetscan *sites, int by,
@@ -124,12 +105,12 @@ static int fail_unlinked(const promoter_files *files, const xm_targetscan *sites
                        "%s: has no gene symbols in column 7; give the promoters' transcripts with "
                        "--transcripts",
                        files->promoters.file);
-    transcript_chains chains = chain_transcripts(&sites->transcripts, by);
-    xm_names_mismatch(identifier_words[by], sites->file, &chains.keys,
+    xm_groups keys = group_transcripts(&sites->transcripts, by);
+    xm_names_mismatch(identifier_words[by], sites->file, &keys.names,
                       has_table ? files->table.file : files->promoters.file,
                       has_table ? names_in_table(&files->table, by) : &labels->field[gene].texts,
                       err);
-    free_chains(&chains);
+    xm_groups_free(&keys);
     return -1;
 }
 
@@ -137,9 +118,9 @@ static void note_linked(const row_set *rows, int by)
 {
     bool *seen = xm_alloc(rows->labels.names.count, sizeof *seen);
     size_t linked = 0;
-    for (size_t i = 0; i < rows->links; i++) {
-        linked += !seen[rows->link[i].row];
-        seen[rows->link[i].row] = true;
+    for (size_t i = 0; i < rows->links.count; i++) {
+        linked += !seen[rows->links.pair[i].item];
+        seen[rows->links.pair[i].item] = true;
     }
     free(seen);
     xm_note("%zu of %zu promoters have a TargetScan transcript by %s; any others are 0", linked,
@@ -151,10 +132,10 @@ static int link_by_first_match(int asked, const promoter_files *files, const xm_
 {
     int first = files->table.count == 0 ? BY_SYMBOL : asked == BY_AUTO ? BY_TRANSCRIPT : asked;
     for (int by = first; by <= (asked == BY_AUTO ? BY_SYMBOL : first); by++) {
-        transcript_chains chains = chain_transcripts(&sites->transcripts, by);
-        link_promoters(files, &chains, by, rows);
-        free_chains(&chains);
-        if (rows->links > 0) {
+        xm_groups keys = group_transcripts(&sites->transcripts, by);
+        link_promoters(files, &keys, by, rows);
+        xm_groups_free(&keys);
+        if (rows->links.count > 0) {
             note_linked(rows, by);
             return 0;
         }
@@ -214,5 +195,5 @@ int rows_make(const row_options *opt, const xm_targetscan *sites, row_set *rows,
 void rows_free(row_set *rows)
 {
     xm_labels_free(&rows->labels);
-    free(rows->link);
+    free(rows->links.pair);
 }

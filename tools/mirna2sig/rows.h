@@ -15,8 +15,7 @@ typedef struct {
 /* A zeroed value is empty. */
 typedef struct {
     xm_labels labels;
-    xm_row_transcript *link;
-    size_t links, capacity;
+    xm_pairs links; /* of transcript and row; may repeat */
 } row_set;
 
 /* Free `rows` also when this fails. */
