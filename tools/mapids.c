@@ -12,7 +12,7 @@ typedef struct {
     xm_arguments arguments;
     xm_input_options input;
     xm_idmap_options map;
-    int merge; /* an xm_merge_rule, or -1 to go by the values */
+    int merge; /* an xm_row_rule, or -1 to go by the values */
     int ambiguous;
     bool keep_ids, logs;
 } options;
@@ -96,17 +96,17 @@ static int rule_for_values(const xm_table *table)
 {
     xm_value_scale scale = xm_table_scale(table);
     if (scale == XM_VALUES_LOGS || table->origin == XM_ORIGIN_ARRAYS)
-        return XM_MERGE_MEAN;
+        return XM_ROWS_MEAN;
     if (scale != XM_VALUES_UNCLEAR)
-        return XM_MERGE_SUM;
+        return XM_ROWS_SUM;
     bool whole = true;
     for (size_t i = 0; i < table->rows.count * table->columns.count; i++) {
         double value = table->values[i];
         if (value < 0)
-            return XM_MERGE_MEAN;
+            return XM_ROWS_MEAN;
         whole &= isnan(value) || value == floor(value);
     }
-    return whole ? XM_MERGE_SUM : -1;
+    return whole ? XM_ROWS_SUM : -1;
 }
 
 static int merge_rows(const options *opt, xm_table *table, mapping *rows, xm_error *err)
@@ -116,7 +116,7 @@ static int merge_rows(const options *opt, xm_table *table, mapping *rows, xm_err
                        table->file);
     bool shared = rows->count > rows->targets.count;
     int rule = opt->merge >= 0        ? opt->merge
-               : opt->logs || !shared ? XM_MERGE_MEAN
+               : opt->logs || !shared ? XM_ROWS_MEAN
                                       : rule_for_values(table);
     if (rule < 0)
         return xm_fail(err,
@@ -124,8 +124,8 @@ static int merge_rows(const options *opt, xm_table *table, mapping *rows, xm_err
                        table->file);
     if (shared)
         xm_note("merged %zu rows into %zu (%s)", rows->count, rows->targets.count,
-                xm_merge_rules[rule]);
-    xm_table_merge_rows(table, rows->link, rows->count, &rows->targets, (xm_merge_rule)rule);
+                xm_row_rules[rule]);
+    xm_table_merge_rows(table, rows->link, rows->count, &rows->targets, (xm_row_rule)rule);
     return 0;
 }
 
@@ -177,7 +177,7 @@ int main(int argc, char **argv)
          .text = &opt.map.to},
         {"merge", "RULE",
          "For rows that get one name (default: sum for counts, mean for logs and arrays)",
-         .choice = &opt.merge, .choices = xm_merge_rules},
+         .choice = &opt.merge, .choices = xm_row_rules},
         {"ambiguous", "RULE", "For a row that has several new names", .choice = &opt.ambiguous,
          .choices = ambiguous_rules},
         {"ignore-case", NULL, "Let Stat1 match STAT1", .flag = &opt.map.ignore_case},

@@ -5,8 +5,8 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/reads/alignment.h"
 #include "libcommon/reads/bam_blocks.h"
+#include "libcommon/reads/sam_record.h"
 
 enum { RECORDS_PER_BATCH = 4096, NO_MARKER_IN_FORMAT = 3 };
 
@@ -24,7 +24,7 @@ static int64_t integer_tag(const bam1_t *record, const char name[2])
     return tag ? bam_aux2i(tag) : 0;
 }
 
-static void add_end_bases(const bam1_t *record, xm_alignment *alignment)
+static void add_end_bases(const bam1_t *record, xm_sam_record *alignment)
 {
     if (record->core.l_qseq > 0) {
         alignment->first_base = seq_nt16_str[bam_seqi(bam_get_seq(record), 0)];
@@ -40,7 +40,7 @@ static int visit_record(void *context, const bam1_t *record, size_t worker, xm_e
     const bam1_core_t *core = &record->core;
     if (core->tid < -1 || core->tid >= job->chromosomes)
         return xm_alignments_fail_damaged(job->file, err);
-    xm_alignment alignment = {
+    xm_sam_record alignment = {
         .name = bam_get_qname(record),
         .name_length = (size_t)(core->l_qname - core->l_extranul - 1),
         .flags = core->flag,
@@ -57,7 +57,7 @@ static int visit_record(void *context, const bam1_t *record, size_t worker, xm_e
     };
     if (job->sink->extra_g != XM_EXTRA_G_KEEP)
         add_end_bases(record, &alignment);
-    const char *problem = xm_alignment_visit(&alignment, job->sink, &job->room[worker], worker);
+    const char *problem = xm_sam_record_visit(&alignment, job->sink, &job->room[worker], worker);
     return problem ? xm_fail(err, "%s: the read '%.*s' %s", job->file, (int)alignment.name_length,
                              alignment.name, problem)
                    : 0;

@@ -60,7 +60,7 @@ static int parse_header(char *line, const xm_block *block, xm_line_reader *reade
     return 0;
 }
 
-static bool parse_cigar(const char *text, xm_line_reader *reader, xm_alignment *alignment)
+static bool parse_cigar(const char *text, xm_line_reader *reader, xm_sam_record *alignment)
 {
     char *end = NULL;
     ssize_t operations = sam_parse_cigar(text, &end, &reader->cigar, &reader->cigar_capacity);
@@ -74,7 +74,7 @@ static bool parse_cigar(const char *text, xm_line_reader *reader, xm_alignment *
 }
 
 /* Returns the first field that is wrong, or FIXED_FIELDS. */
-static size_t parse_fixed(char *const *field, xm_line_reader *reader, xm_alignment *alignment)
+static size_t parse_fixed(char *const *field, xm_line_reader *reader, xm_sam_record *alignment)
 {
     int64_t flags, quality;
     if (!parse_within(field[FLAG], 0, UINT16_MAX, &flags))
@@ -106,7 +106,7 @@ static size_t parse_fixed(char *const *field, xm_line_reader *reader, xm_alignme
     return FIXED_FIELDS;
 }
 
-static int parse_tags(char *rest, const xm_block *block, xm_alignment *alignment, xm_error *err)
+static int parse_tags(char *rest, const xm_block *block, xm_sam_record *alignment, xm_error *err)
 {
     enum { PREFIX = sizeof "NH:i:" - 1 };
     while (rest) {
@@ -146,7 +146,7 @@ static int parse_line(const void *layout, xm_block *block, xm_line_reader *reade
                                  i);
         field[i] = cut_field(&rest);
     }
-    xm_alignment alignment = {0};
+    xm_sam_record alignment = {0};
     size_t wrong = parse_fixed(field, reader, &alignment);
     if (wrong != FIXED_FIELDS)
         return xm_block_fail(block, err, "'%.40s' is not a valid %s; correct it", field[wrong],
@@ -154,7 +154,7 @@ static int parse_line(const void *layout, xm_block *block, xm_line_reader *reade
     if (parse_tags(rest, block, &alignment, err) < 0)
         return -1;
     const char *problem =
-        xm_alignment_visit(&alignment, reader->sink, &reader->room, reader->worker);
+        xm_sam_record_visit(&alignment, reader->sink, &reader->room, reader->worker);
     return problem ? xm_block_fail(block, err, "the read %s", problem) : 0;
 }
 

@@ -2,7 +2,7 @@
 #ifndef XM_TEXT_READS_H
 #define XM_TEXT_READS_H
 
-#include "libcommon/reads/alignment.h"
+#include "libcommon/reads/sam_record.h"
 #include "libcommon/table/records.h"
 
 /* One thread's state. */

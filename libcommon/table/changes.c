@@ -41,7 +41,7 @@ static int read_result(void *context, size_t index, xm_table *out, xm_error *err
     const xm_arguments *arguments = reader->arguments;
     xm_table_request request = {.key = reader->opt->key,
                                 .merges = reader->opt->duplicates >= 0,
-                                .rule = (xm_merge_rule)XM_MAX(reader->opt->duplicates, 0),
+                                .rule = (xm_row_rule)XM_MAX(reader->opt->duplicates, 0),
                                 .brief = index > 0,
                                 .choose = choose_column,
                                 .context = context};

@@ -171,7 +171,7 @@ static int read_any_layout(input_reader *reader, size_t index, xm_table *out, xm
     bool alone = reader->count == 1 && !opt->paths && !cells;
     xm_table_request request = {.key = opt->key,
                                 .merges = opt->duplicates >= 0,
-                                .rule = (xm_merge_rule)XM_MAX(opt->duplicates, 0),
+                                .rule = (xm_row_rule)XM_MAX(opt->duplicates, 0),
                                 .strand = (xm_strandedness)opt->strand,
                                 .titles = opt->titles,
                                 .brief = index > 0,

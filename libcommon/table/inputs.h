@@ -10,7 +10,7 @@
 typedef struct {
     const char *samples, *paths, *key, *cells, *sum_by;
     xm_strings select;
-    int duplicates; /* an xm_merge_rule, or -1 to refuse them */
+    int duplicates; /* an xm_row_rule, or -1 to refuse them */
     int strand;
     bool titles;
 } xm_input_options;
@@ -28,7 +28,7 @@ typedef struct {
          .list = &(opt)->select},                                                               \
         {"key", "COL", "Column that names the rows (default: the first)", .text = &(opt)->key}, \
         {"duplicates", "RULE", "Merge rows of one name instead of refusing them",               \
-         .choice = &(opt)->duplicates, .choices = xm_merge_rules},                              \
+         .choice = &(opt)->duplicates, .choices = xm_row_rules},                                \
         {"strand", "KIND", "Which of STAR's counts to take", .choice = &(opt)->strand,          \
          .choices = xm_strandednesses},                                                         \
         {"geo-titles", NULL, "Name GEO's samples by title, not accession",                      \

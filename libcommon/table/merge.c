@@ -6,11 +6,11 @@
 
 enum { VALUES_PER_TASK = 64 << 10 };
 
-const char *const xm_merge_rules[] = {"sum", "mean", "highest", "first", NULL};
+const char *const xm_row_rules[] = {"sum", "mean", "highest", "first", NULL};
 
 typedef struct {
     const xm_table *table;
-    xm_merge_rule rule;
+    xm_row_rule rule;
     size_t *start; /* target t merges row[start[t] .. start[t + 1]) */
     size_t *row;
     double *merged;
@@ -47,7 +47,7 @@ static void add_up(const merge_job *job, const size_t *rows, size_t count, doubl
                    double *merged)
 {
     size_t width = job->table->columns.count;
-    bool mean = job->rule == XM_MERGE_MEAN;
+    bool mean = job->rule == XM_ROWS_MEAN;
     memset(present, 0, width * sizeof *present);
     for (size_t i = 0; i < count; i++) {
         const double *values = xm_table_row(job->table, rows[i]);
@@ -70,11 +70,11 @@ static void merge_targets(void *context, size_t from, size_t to)
         const size_t *rows = job->row + job->start[target];
         size_t count = job->start[target + 1] - job->start[target];
         double *merged = job->merged + target * width;
-        if (count > 1 && (job->rule == XM_MERGE_SUM || job->rule == XM_MERGE_MEAN)) {
+        if (count > 1 && (job->rule == XM_ROWS_SUM || job->rule == XM_ROWS_MEAN)) {
             add_up(job, rows, count, present, merged);
             continue;
         }
-        bool contested = count > 1 && job->rule == XM_MERGE_HIGHEST;
+        bool contested = count > 1 && job->rule == XM_ROWS_HIGHEST;
         size_t row = contested ? highest_row(job->table, rows, count) : rows[0];
         memcpy(merged, xm_table_row(job->table, row), width * sizeof *merged);
     }
@@ -82,7 +82,7 @@ static void merge_targets(void *context, size_t from, size_t to)
 }
 
 void xm_table_merge_rows(xm_table *table, const xm_row_link *links, size_t count, xm_names *targets,
-                         xm_merge_rule rule)
+                         xm_row_rule rule)
 {
     size_t width = table->columns.count;
     merge_job job = {.table = table,

@@ -17,7 +17,7 @@ typedef size_t *xm_column_chooser(void *context, xm_names *columns, const char *
 typedef struct {
     const char *key; /* the column that names the rows; rows that lack a name are then left out */
     bool merges;     /* rows of one name, by `rule`; otherwise they are an error */
-    xm_merge_rule rule;
+    xm_row_rule rule;
     xm_strandedness strand;
     bool titles; /* name GEO's samples by title, not accession */
     bool brief;  /* skip the notes that the first of many like files has given */

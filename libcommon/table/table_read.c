@@ -71,7 +71,7 @@ static void give_account(const xm_body *body, const xm_table_request *request, c
         xm_note("%s: left out %zu rows that have no '%s'", file, body->unnamed, request->key);
     if (request && !body->is_like && body->count > body->names.count)
         xm_note("%s: merged %zu rows into others of the same name (%s)", file,
-                body->count - body->names.count, xm_merge_rules[request->rule]);
+                body->count - body->names.count, xm_row_rules[request->rule]);
     xm_warn_of_dates(&body->names, file);
 }
 

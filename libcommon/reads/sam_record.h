@@ -1,6 +1,6 @@
 /* From the fields that SAM, BAM and CRAM share to a read. */
-#ifndef XM_ALIGNMENT_H
-#define XM_ALIGNMENT_H
+#ifndef XM_SAM_RECORD_H
+#define XM_SAM_RECORD_H
 
 #include "libcommon/reads/read.h"
 
@@ -18,7 +18,7 @@ typedef struct {
     /* Only for a sink that looks for an extra G: */
     char first_base, last_base; /* as stored; 0 without a sequence */
     const char *mismatches;     /* the tag MD, or NULL */
-} xm_alignment;
+} xm_sam_record;
 
 /* Room for a read's blocks. A zeroed value is ready; free `block`. */
 typedef struct {
@@ -27,8 +27,8 @@ typedef struct {
 } xm_block_room;
 
 /* Hands the alignment to the sink. Returns NULL, or what is wrong with it and what to do. */
-const char *xm_alignment_visit(const xm_alignment *alignment, const xm_read_sink *sink,
-                               xm_block_room *room, size_t worker);
+const char *xm_sam_record_visit(const xm_sam_record *alignment, const xm_read_sink *sink,
+                                xm_block_room *room, size_t worker);
 
 /* The value of xm_read.pair for a read's name. */
 uint64_t xm_pair_of_name(const char *name, size_t length);

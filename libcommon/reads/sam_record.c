@@ -1,4 +1,4 @@
-#include "libcommon/reads/alignment.h"
+#include "libcommon/reads/sam_record.h"
 
 #include <htslib/hts_endian.h>
 
@@ -29,7 +29,7 @@ uint64_t xm_pair_of_name(const char *name, size_t length)
 
 /* A primary alignment goes by its name alone, since tools that trim or shift reads leave the mate's
  * position out of date. Others share the name, and need their positions too. */
-static uint64_t pair_of(const xm_alignment *alignment)
+static uint64_t pair_of(const xm_sam_record *alignment)
 {
     uint64_t pair = xm_pair_of_name(alignment->name, alignment->name_length);
     bool nameless = alignment->name_length == 1 && *alignment->name == '*';
@@ -40,13 +40,13 @@ static uint64_t pair_of(const xm_alignment *alignment)
     return mix(pair, (uint64_t)alignment->place);
 }
 
-static uint32_t operation_at(const xm_alignment *alignment, size_t index)
+static uint32_t operation_at(const xm_sam_record *alignment, size_t index)
 {
     return le_to_u32(alignment->cigar + 4 * index);
 }
 
 /* Sets the span and, if there is room for them, the blocks. A deletion does not end a block. */
-static void follow_cigar(const xm_alignment *alignment, xm_span *block, xm_read *read)
+static void follow_cigar(const xm_sam_record *alignment, xm_span *block, xm_read *read)
 {
     int64_t from = alignment->position;
     int64_t at = from;
@@ -69,7 +69,7 @@ static void follow_cigar(const xm_alignment *alignment, xm_span *block, xm_read 
 }
 
 /* The operation at the read's 5' end, past any hard clip; a match when there is none. */
-static uint32_t first_operation(const xm_alignment *alignment, bool *hard_clipped)
+static uint32_t first_operation(const xm_sam_record *alignment, bool *hard_clipped)
 {
     size_t count = alignment->operations;
     for (size_t i = 0; i < count; i++) {
@@ -94,7 +94,7 @@ static bool first_base_differs(const char *mismatches, bool reverse)
     return false;
 }
 
-static const char *find_extra_g(const xm_alignment *alignment, uint32_t operation, xm_extra_g rule,
+static const char *find_extra_g(const xm_sam_record *alignment, uint32_t operation, xm_extra_g rule,
                                 xm_read *read)
 {
     bool reverse = alignment->flags & BAM_FREVERSE;
@@ -112,7 +112,7 @@ static const char *find_extra_g(const xm_alignment *alignment, uint32_t operatio
     return NULL;
 }
 
-static xm_span fragment_of(const xm_alignment *alignment, xm_span span)
+static xm_span fragment_of(const xm_sam_record *alignment, xm_span span)
 {
     const unsigned proper = BAM_FPAIRED | BAM_FPROPER_PAIR;
     if ((alignment->flags & (proper | BAM_FMUNMAP)) != proper ||
@@ -123,7 +123,7 @@ static xm_span fragment_of(const xm_alignment *alignment, xm_span span)
     return (xm_span){start, start + llabs(alignment->template_length)};
 }
 
-static const char *describe(const xm_alignment *alignment, const xm_read_sink *sink,
+static const char *describe(const xm_sam_record *alignment, const xm_read_sink *sink,
                             xm_block_room *room, xm_read *read)
 {
     if (sink->spliced) {
@@ -147,8 +147,8 @@ static const char *describe(const xm_alignment *alignment, const xm_read_sink *s
     return find_extra_g(alignment, bam_cigar_op(first), sink->extra_g, read);
 }
 
-const char *xm_alignment_visit(const xm_alignment *alignment, const xm_read_sink *sink,
-                               xm_block_room *room, size_t worker)
+const char *xm_sam_record_visit(const xm_sam_record *alignment, const xm_read_sink *sink,
+                                xm_block_room *room, size_t worker)
 {
     xm_read read = {.count = 1, .flags = alignment->flags};
     if (alignment->chromosome == XM_NONE || alignment->position < 0)
