@@ -136,6 +136,7 @@ int xm_mtx_read_header(xm_text *text, xm_mtx_header *header, xm_labels *rows, xm
         }
     }
     xm_fields_free(&words);
+    header->named = axis[0].line != NULL;
     for (size_t i = 0; i < XM_COUNT(axis); i++)
         status = finish_labels(text, &axis[i], status, err);
     if (status == 0 && !has_size)
@@ -249,6 +250,11 @@ int xm_mtx_read_entries(xm_text *text, const xm_mtx_header *header, xm_mtx_consu
                             "the file ends after %zu of its %zu entries; it is cut short, so copy "
                             "or make it again",
                             reader.seen, header->entries);
+    /* Our tools end every line; other writers of Matrix Market may not. */
+    if (status == 0 && xm_text_ended_mid_line(text) && header->named)
+        return xm_text_fail(text, err,
+                            "the last line has no line end, so its entry may be cut short; copy or "
+                            "make the file again, or end the line");
     if (status == 0 && xm_text_ended_mid_line(text))
         xm_warn("%s: the last line has no line end; if the file was cut, its last entry is wrong",
                 xm_text_name(text));

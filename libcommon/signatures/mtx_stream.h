@@ -8,6 +8,7 @@
 typedef struct {
     size_t rows, columns, entries;
     bool pattern;
+    bool named;     /* it has %row lines */
     bool open_rows; /* from the comment "%unlisted<tab>zero" */
 } xm_mtx_header;
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "libcommon/base/parallel.h"
+#include "libcommon/genome/bed.h"
 #include "libcommon/signatures/genesets.h"
 #include "libcommon/signatures/mtx.h"
 #include "libcommon/table/table.h"
@@ -65,6 +66,26 @@ static bool first_column_repeats(const xm_preview *preview)
     return repeats;
 }
 
+/* Every row is an interval, and the first column is no list of distinct names. */
+static bool holds_intervals(const xm_preview *preview)
+{
+    const xm_preview_row *first = xm_bed_first_record(preview);
+    if (!first)
+        return false;
+    const char *chromosome = xm_field(&first->fields, 0);
+    bool on_chromosome = strncasecmp(chromosome, "chr", 3) == 0 && !strchr(chromosome, ':');
+    for (const xm_preview_row *row = first; row < preview->row + preview->count; row++) {
+        xm_interval span;
+        xm_error unused;
+        if (xm_bed_is_void(&row->fields))
+            continue;
+        if (xm_bed_span(&row->fields, NULL, 0, &span, &unused) < 0 || span.start == span.end)
+            return false;
+        on_chromosome |= row != first && strcmp(xm_field(&row->fields, 0), chromosome) == 0;
+    }
+    return on_chromosome && !xm_edges_have_header(preview);
+}
+
 static xm_sig_format recognise(const xm_preview *preview)
 {
     if (xm_edges_have_header(preview))
@@ -98,6 +119,11 @@ static int read_delimited(xm_text *text, int format, xm_sigmatrix *matrix, xm_er
 {
     xm_records in;
     int status = xm_records_from(&in, text, err);
+    if (status == 0 && format == XM_SIG_AUTO && holds_intervals(&in.preview))
+        status = xm_fail(err,
+                         "%s: holds BED intervals, not signatures; make a matrix of them with "
+                         "peaks2sig, or give --signature-format",
+                         matrix->file);
     if (status == 0) {
         if (format == XM_SIG_AUTO)
             format = (int)recognise(&in.preview);

@@ -2,7 +2,6 @@
 
 #include "libcommon/base/random.h"
 
-enum { LINES_TRIED_IN_FULL = 1024, LATER_STRIDE = 32 };
 enum { SHORTEST_MOVE = 20000, LONGEST_MOVE = 500000, FEWEST_EXPECTED = 25 };
 
 static bool overlaps_any(const xm_interval_index *index, xm_interval peak, int64_t move)
@@ -13,12 +12,18 @@ static bool overlaps_any(const xm_interval_index *index, xm_interval peak, int64
     return xm_overlaps_next(&search, &id);
 }
 
+/* One in how many lines is tried. */
+static size_t stride_at(size_t line)
+{
+    return line <= 1 << 10 ? 1 : line <= 1 << 17 ? 4 : 32;
+}
+
 void xm_chance_add(xm_chance *chance, const xm_interval_index *promoters, xm_interval peak,
                    size_t line)
 {
-    if (line > LINES_TRIED_IN_FULL && line % LATER_STRIDE != 0)
+    size_t weight = stride_at(line);
+    if (line & (weight - 1))
         return;
-    size_t weight = line > LINES_TRIED_IN_FULL ? LATER_STRIDE : 1;
     uint64_t bits = xm_random_bits(&(xm_random){line});
     int64_t move = SHORTEST_MOVE + (int64_t)(bits / 2 % (LONGEST_MOVE - SHORTEST_MOVE));
     chance->peaks += weight;
@@ -40,5 +45,5 @@ bool xm_chance_explains(const xm_chance *chance)
     double moved_hits = (double)chance->moved_at_promoters;
     double moved_misses = (double)chance->peaks - moved_hits;
     return moved_hits >= FEWEST_EXPECTED && moved_misses >= FEWEST_EXPECTED &&
-           hits * moved_misses < 1.5 * moved_hits * misses;
+           hits * moved_misses < 2 * moved_hits * misses;
 }

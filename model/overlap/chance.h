@@ -18,7 +18,7 @@ void xm_chance_add(xm_chance *chance, const xm_interval_index *promoters, xm_int
 void xm_chance_pool(xm_chance *chance, const xm_chance *more);
 
 /* True when there are enough peaks to tell, and their odds of lying at a promoter are less than
- * 1.5 times the control's. */
+ * twice the control's. */
 bool xm_chance_explains(const xm_chance *chance);
 
 #endif

@@ -200,8 +200,9 @@ def test_warns_when_overlap_is_no_better_than_chance():
     assert "genome build? 'wrong.bed'" in warnings("right.bed", "wrong.bed")
 
 
-def test_real_peaks_of_another_build_draw_the_warning():
-    promoters = data("cage/fantom5_hg38_promoters.bed.gz")
+@pytest.mark.parametrize("name", ["promoters.bed.gz", "core14191.bed"])
+def test_real_peaks_of_another_build_draw_the_warning(name):
+    promoters = data(f"cage/fantom5_hg38_{name}")
     hg19 = data("peaks/wgEncodeHaibTfbsGm12878Sp1Pcr1xPkRep1.broadPeak.gz")
     assert "genome build" in run("peaks2sig", "--promoters", promoters, hg19, "-o", "x.mtx").stderr
 

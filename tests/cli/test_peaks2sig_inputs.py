@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import data, fails, parse_mtx, run, write_rows
+from harness import data, fails, parse_mtx, run, shell, write_rows
 
 COMMAND = ("peaks2sig", "--promoters", "promoters.bed", "--flank", 0)
 
@@ -154,6 +154,12 @@ def test_plain_bed_names():
     }
     assert list(values_of("numbered.bed", "--name-column", 4)) == ["peak1", "peak2"]
     assert values_of(stdin="chr1 150 160\n") == {"peaks": [1, 0]}
+
+
+def test_pipes_are_named_by_their_place():
+    for pipes, names in ((1, ["peaks"]), (2, ["peaks1", "peaks2"])):
+        text = shell("peaks2sig --promoters promoters.bed" + " <(echo chr1 5 9)" * pipes).stdout
+        assert [column["name"] for column in parse_mtx(text)[1]] == names
 
 
 def test_gff_sites_count_from_one_on_either_strand():

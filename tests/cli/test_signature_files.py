@@ -111,6 +111,8 @@ def test_gmt_descriptions_and_members():
         ("id\tA\tB\ng1\t1\tNA\ng2\t1\t2\n", ":2: signature 'B' has a missing value"),
         ("id\tA\tB\ng1\t1\t0\ng2\t1\t0\ng3\t1\t0\ng1\t1\t2\n", ":5:"),
         ("", "is empty"),
+        ("chr1\t5\t9\nchr2\t15\t19\n", "with peaks2sig"),
+        ("track name=x\n1\t5\t9\tp1\t3\t.\n1\t15\t19\tp2\t3\t.\n", "with peaks2sig"),
     ],
 )
 def test_faults_in_delimited_forms(text, words):
@@ -154,7 +156,9 @@ def test_round_trips(form, valued):
     rng = np.random.default_rng(1)
     values = (rng.random((130, 67)) < 0.3) * (rng.integers(-9, 9, (130, 67)) / 8 if valued else 1)
     rows = ["1" if form == "bare" else "#1", '"q"', "a,b;c d", "é", *(f"r{i}" for i in range(126))]
-    write_mtx("m.mtx", rows, ["s" if form == "bare" else "#s", *(f"s {i}" for i in range(66))], values)
+    write_mtx(
+        "m.mtx", rows, ["s" if form == "bare" else "#s", *(f"s {i}" for i in range(66))], values
+    )
     files = ("--write-row-names", "r.txt", "--write-col-names", "c.txt")
     command = ("sigtool", "convert", "m.mtx", "--to", form, *files, "-o", "out.gz")
     expected = entries("m.mtx")
@@ -187,7 +191,7 @@ PATTERN, REAL = HEAD.format("pattern"), HEAD.format("real")
         PATTERN + "2 1 1\n2 1\n",
         (PATTERN + "2 1 1\n2 1\n").replace("\n", "\r\n"),
         (PATTERN + "2 1 1\n2 1\n").replace("\n", " \n\n"),
-        PATTERN.lower() + "% a remark\n 2\t1  1\n% another\n  2\t1",
+        PATTERN.lower() + "% a remark\n 2\t1  1\n% another\n  2\t1\n",
         REAL + "2 1 2\n1 1 0\n2e0 1 1.0e+00\n",
     ],
 )
@@ -225,6 +229,7 @@ def test_entries_in_any_order_over_many_blocks(simd):
         (PATTERN + "4000000000 1 1\n1 1\n", "past the limit"),
         (PATTERN + "3 1 0\n", "there are 2 %row lines"),
         (PATTERN + "%row\ta\n3 1 0\n", ":5: the name 'a'"),
+        (REAL + "2 1 1\n1 1 2.", ":6: the last line has no line end"),
         (PATTERN, "ends before its size line"),
         (PATTERN.replace("general", "symmetric") + "2 1 0\n", "save it as coordinate, general"),
     ],

@@ -234,7 +234,14 @@ def test_merge_by_several_fields_and_signs():
         "S0.TF0",
         "S1.TF1",
     ]
-    assert "negative values" in fails("sigtool", "merge", save(-VALUED))
+    assert "negative values" in fails("sigtool", "merge", save(-VALUED), "--rule", "vote")
+
+
+@pytest.mark.parametrize("command", ["merge", "cluster"])
+def test_values_are_averaged_and_presence_is_voted_on_by_default(command):
+    for matrix, rule in ((VALUED, "mean"), (PRESENT, "vote")):
+        chosen = run("sigtool", command, save(matrix), "--rule", rule).stdout
+        assert run("sigtool", command, "m.mtx").stdout == chosen
 
 
 def test_a_vote_is_not_rounded_up_by_arithmetic():

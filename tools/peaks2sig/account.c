@@ -112,10 +112,11 @@ static int report_chromosomes(const run_account *account, const scan_plan *plan,
     return tally->placed == 0 ? -1 : 0;
 }
 
-static void report_chance(const run_account *account)
+static void report_chance(const run_account *account, size_t files)
 {
     const xm_chance *all = &account->tally.chance;
-    if (xm_chance_explains(all))
+    bool only_some = account->by_chance.count > 0 && account->by_chance.count < files;
+    if (xm_chance_explains(all) && !only_some)
         xm_warn("%.1f%% of the peaks lie at promoters, and %.1f%% would by chance; are peaks and "
                 "promoters from the same genome build?",
                 100 * (double)all->at_promoters / (double)all->peaks,
@@ -145,7 +146,7 @@ int account_close(const run_account *account, const scan_plan *plan, const colle
         return -1;
     if (tally->placed == 0)
         return xm_fail(err, "no peaks are left; check --class, --keep-non-tf and --min-score");
-    report_chance(account);
+    report_chance(account, files);
     return 0;
 }
 

@@ -97,12 +97,20 @@ int sources_check(const peak_sources *sources, xm_error *err)
     return missing > 0 ? -1 : 0;
 }
 
+/* Standard input and <(...) have no name worth keeping. */
+static bool is_nameless(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 ||
+           strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/self/fd/", 14) == 0;
+}
+
 char *sources_signature_name(const peak_sources *sources, size_t file)
 {
     const char *path = sources->files.names.name[file];
-    char *name = sources->name[file]      ? xm_strdup(sources->name[file])
-                 : strcmp(path, "-") == 0 ? xm_strdup("peaks")
-                                          : xm_path_stem(path);
+    char *name = sources->name[file]               ? xm_strdup(sources->name[file])
+                 : !is_nameless(path)              ? xm_path_stem(path)
+                 : sources->files.names.count == 1 ? xm_strdup("peaks")
+                                                   : xm_format("peaks%zu", file + 1);
     for (char *at = name; (at = strpbrk(at, "\t\r\n"));)
         *at = ' ';
     return name;

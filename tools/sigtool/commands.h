@@ -32,9 +32,8 @@ XM_MUST_CHECK int read_column_fields(const char *list, const xm_sigmatrix *matri
 XM_MUST_CHECK int check_merge_rule(const xm_sigmatrix *matrix, int kind, xm_error *err);
 
 /* The entries of an xm_option table that fill an xm_merge_rule. */
-#define MERGE_OPTIONS(rule)                                                                        \
-    {"rule", "RULE", "How entries are merged", .choice = &(rule)->kind,                            \
-     .choices = xm_merge_kinds},                                                                   \
+#define MERGE_OPTIONS(rule, help)                                                                  \
+    {"rule", "RULE", help, .choice = &(rule)->kind, .choices = xm_merge_kinds},                    \
     {                                                                                              \
         "vote", "F", "The share of the members that wins a vote", .real = &(rule)->share, .max = 1 \
     }

@@ -78,7 +78,7 @@ int genes_main(int argc, char **argv)
     xm_sig_options reading = {0};
     const xm_option table[] = {
         {"by", "FIELD", "The rows' field that names the gene", .text = &opt.by},
-        MERGE_OPTIONS(&opt.rule),
+        MERGE_OPTIONS(&opt.rule, "How entries are merged"),
         XM_SIG_OPTIONS(&reading),
         {0},
     };

@@ -2,8 +2,12 @@
 #include "libcommon/base/buffer.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/signatures/fields.h"
+#include "libcommon/signatures/mtx.h"
 #include "model/signatures/cluster.h"
 #include "tools/sigtool/commands.h"
+
+enum { RULE_BY_VALUES = -1 };
+#define RULE_HELP "How entries are merged (default: vote for presence, mean for values)"
 
 typedef struct {
     const char *by;
@@ -54,6 +58,10 @@ static int group_by_fields(const xm_sigmatrix *matrix, const char *list, xm_grou
 static int merge_groups(xm_sigmatrix *matrix, const xm_groups *groups, xm_merge_rule rule,
                         xm_error *err)
 {
+    if (rule.kind == RULE_BY_VALUES) {
+        bool presence = strcmp(xm_mtx_value_type(matrix), "pattern") == 0;
+        rule.kind = presence ? XM_MERGE_VOTE : XM_MERGE_MEAN;
+    }
     if (check_merge_rule(matrix, rule.kind, err) < 0)
         return -1;
     size_t count = groups->names.count;
@@ -67,7 +75,8 @@ static int merge_groups(xm_sigmatrix *matrix, const xm_groups *groups, xm_merge_
         xm_labels_set(&labels, i, xm_labels_add_field(&labels, "members"), members);
         free(members);
     }
-    xm_note("merged %zu signatures into %zu", matrix->columns.names.count, count);
+    xm_note("merged %zu signatures into %zu, by %s", matrix->columns.names.count, count,
+            xm_merge_kinds[rule.kind]);
     xm_sparse_free_all(matrix->column, matrix->columns.names.count);
     xm_labels_free(&matrix->columns);
     matrix->columns = labels;
@@ -146,14 +155,14 @@ static int write_clustered(const void *context, xm_sigmatrix *matrix, const char
     return status < 0 ? -1 : write_matrix(output, matrix, err);
 }
 
-static const options defaults = {.by = "regulator", .rule = {XM_MERGE_VOTE, 0.5}, .height = 0.7};
+static const options defaults = {.by = "regulator", .rule = {RULE_BY_VALUES, 0.5}, .height = 0.7};
 
 int merge_main(int argc, char **argv)
 {
     options opt = defaults;
     const xm_option table[] = {
         {"by", "FIELD[,FIELD]", "Merge the signatures that agree in these fields", .text = &opt.by},
-        MERGE_OPTIONS(&opt.rule),
+        MERGE_OPTIONS(&opt.rule, RULE_HELP),
         XM_SIG_OPTIONS(&opt.reading),
         {0},
     };
@@ -182,7 +191,7 @@ int cluster_main(int argc, char **argv)
         {"cut", "HEIGHT", "Cut Ward's tree here; higher gives fewer clusters", .real = &opt.height},
         {"label-only", NULL, "Keep every signature, and add the field cluster",
          .flag = &opt.label_only},
-        MERGE_OPTIONS(&opt.rule),
+        MERGE_OPTIONS(&opt.rule, RULE_HELP),
         XM_SIG_OPTIONS(&opt.reading),
         {0},
     };
