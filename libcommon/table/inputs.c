@@ -172,7 +172,7 @@ static int read_any_layout(input_reader *reader, size_t index, xm_table *out, xm
     xm_table_request request = {.key = opt->key,
                                 .merges = opt->duplicates >= 0,
                                 .rule = (xm_row_rule)XM_MAX(opt->duplicates, 0),
-                                .strand = (xm_strandedness)opt->strand,
+                                .strand = (xm_stranding)opt->strand,
                                 .titles = opt->titles,
                                 .brief = index > 0,
                                 .like = index > 0 ? &reader->first_rows : NULL,

@@ -29,8 +29,8 @@ typedef struct {
         {"key", "COL", "Column that names the rows (default: the first)", .text = &(opt)->key}, \
         {"duplicates", "RULE", "Merge rows of one name instead of refusing them",               \
          .choice = &(opt)->duplicates, .choices = xm_row_rules},                                \
-        {"strand", "KIND", "Which of STAR's counts to take", .choice = &(opt)->strand,          \
-         .choices = xm_strandednesses},                                                         \
+        {"strand", "LIBRARY", "Which of STAR's counts to take", .choice = &(opt)->strand,       \
+         .choices = xm_strandings},                                                             \
         {"geo-titles", NULL, "Name GEO's samples by title, not accession",                      \
          .flag = &(opt)->titles},                                                               \
         {"cells", "FILE", "Sum columns to pseudo-bulk by this sheet of barcode and sample",     \

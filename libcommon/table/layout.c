@@ -106,7 +106,7 @@ static void take_one_sample(const xm_records *in, size_t field, size_t columns, 
     char *sample = xm_sample_of_path(xm_text_name(in->text));
     for (size_t i = 0; i < columns; i++) {
         layout->value_field[i] = field + i;
-        xm_names_add(&layout->columns, layout->by_strand ? xm_strandednesses[i + 1] : sample);
+        xm_names_add(&layout->columns, layout->by_strand ? xm_strandings[i + 1] : sample);
     }
     free(sample);
 }

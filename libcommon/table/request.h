@@ -2,11 +2,8 @@
 #ifndef XM_REQUEST_H
 #define XM_REQUEST_H
 
+#include "libcommon/reads/stranding.h"
 #include "libcommon/table/merge.h"
-
-/* Which of STAR's three counts to take. */
-typedef enum { XM_STRAND_AUTO, XM_UNSTRANDED, XM_FORWARD, XM_REVERSE } xm_strandedness;
-extern const char *const xm_strandednesses[];
 
 /* Replaces `columns` by the names of those to keep. Returns their rising positions, which the
  * caller frees; or NULL. */
@@ -18,9 +15,9 @@ typedef struct {
     const char *key; /* the column that names the rows; rows that lack a name are then left out */
     bool merges;     /* rows of one name, by `rule`; otherwise they are an error */
     xm_row_rule rule;
-    xm_strandedness strand;
-    bool titles; /* name GEO's samples by title, not accession */
-    bool brief;  /* skip the notes that the first of many like files has given */
+    xm_stranding strand; /* which of STAR's three counts to take */
+    bool titles;         /* name GEO's samples by title, not accession */
+    bool brief;          /* skip the notes that the first of many like files has given */
     /* The rows that are expected, or NULL. If the file has just these, in order, the table borrows
      * them, which halves the time; its rows must then not be changed. */
     const xm_names *like;

@@ -3,11 +3,6 @@
 #include "libcommon/table/dates.h"
 #include "libcommon/table/sample_name.h"
 
-/* A library is stranded when this share of its stranded counts lies on one side. */
-static const double STRANDED_SHARE = 0.8;
-
-const char *const xm_strandednesses[] = {"auto", "unstranded", "forward", "reverse", NULL};
-
 static int choose_columns(const xm_table_request *request, const char *file, xm_layout *layout,
                           xm_error *err)
 {
@@ -22,9 +17,9 @@ static int choose_columns(const xm_table_request *request, const char *file, xm_
     return 0;
 }
 
-static void choose_strand(xm_strandedness strand, xm_table *table)
+static void choose_strand(xm_stranding strand, xm_table *table)
 {
-    if (strand == XM_STRAND_AUTO) {
+    if (strand == XM_STRANDING_AUTO) {
         double forward = 0;
         double reverse = 0;
         for (size_t row = 0; row < table->rows.count; row++) {
@@ -32,11 +27,9 @@ static void choose_strand(xm_strandedness strand, xm_table *table)
             reverse += xm_table_row(table, row)[XM_REVERSE - 1];
         }
         double share = forward + reverse > 0 ? forward / (forward + reverse) : 0.5;
-        strand = share >= STRANDED_SHARE       ? XM_FORWARD
-                 : share <= 1 - STRANDED_SHARE ? XM_REVERSE
-                                               : XM_UNSTRANDED;
+        strand = xm_stranding_infer(forward, reverse);
         xm_note("%s: took the %s counts; %.0f%% of reads are on their gene's strand", table->file,
-                xm_strandednesses[strand], 100 * share);
+                xm_strandings[strand], 100 * share);
     }
     xm_table_select_columns(table, &(size_t){strand - 1}, 1);
     char *sample = xm_sample_of_path(table->file);

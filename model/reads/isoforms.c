@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-static const double STRANDED_SHARE = 0.8;
-static const double STANDARD_ERRORS_BEYOND_CHANCE = 3;
-
 typedef struct {
     xm_exon bases;
     uint32_t transcript;
@@ -114,7 +111,7 @@ void xm_isoforms_add(xm_isoform_weights *weights, const xm_isoform_fit *fit, siz
                      double weight)
 {
     bool fits[XM_STRANDINGS];
-    for (size_t stranding = 0; stranding < XM_STRANDINGS; stranding++) {
+    for (size_t stranding = XM_UNSTRANDED; stranding < XM_STRANDINGS; stranding++) {
         int sharers = 0;
         for (size_t i = 0; i < count; i++)
             sharers += fit[i].strandings >> stranding & 1;
@@ -136,14 +133,4 @@ double xm_isoforms_forward_share(const xm_isoform_weights *weights)
 {
     double telling = weights->telling[XM_FORWARD] + weights->telling[XM_REVERSE];
     return telling > 0 ? weights->telling[XM_FORWARD] / telling : NAN;
-}
-
-xm_stranding xm_isoforms_infer_stranding(const xm_isoform_weights *weights)
-{
-    double forward = weights->telling[XM_FORWARD];
-    double reverse = weights->telling[XM_REVERSE];
-    if (fabs(forward - reverse) <= STANDARD_ERRORS_BEYOND_CHANCE * sqrt(forward + reverse) ||
-        fmax(forward, reverse) < STRANDED_SHARE * (forward + reverse))
-        return XM_UNSTRANDED;
-    return forward > reverse ? XM_FORWARD : XM_REVERSE;
 }

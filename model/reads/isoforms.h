@@ -4,9 +4,7 @@
 
 #include "libcommon/genome/annotation.h"
 #include "libcommon/reads/read.h"
-
-/* How a library's first reads lie to their transcripts. */
-typedef enum { XM_FORWARD, XM_REVERSE, XM_UNSTRANDED, XM_STRANDINGS } xm_stranding;
+#include "libcommon/reads/stranding.h"
 
 typedef struct {
     uint32_t transcript;
@@ -34,7 +32,7 @@ void xm_isoforms_fit(const xm_isoform_index *index, const xm_read *read, xm_isof
 typedef struct {
     double (*weight)[XM_STRANDINGS]; /* per transcript */
     double fragments[XM_STRANDINGS]; /* that fit a transcript */
-    double telling[2];               /* that fit only as XM_FORWARD, or only as XM_REVERSE */
+    double telling[XM_STRANDINGS];   /* that fit only as XM_FORWARD, or only as XM_REVERSE */
     bool *marked;
 } xm_isoform_weights;
 
@@ -51,8 +49,5 @@ void xm_isoforms_add(xm_isoform_weights *weights, const xm_isoform_fit *fit, siz
 
 /* The share of the telling fragments that lie forward; NaN when there are none. */
 double xm_isoforms_forward_share(const xm_isoform_weights *weights);
-
-/* Stranded when at least 80% of the telling fragments agree, and that is beyond chance. */
-xm_stranding xm_isoforms_infer_stranding(const xm_isoform_weights *weights);
 
 #endif

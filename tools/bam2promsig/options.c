@@ -10,7 +10,6 @@ static const char *const duplicate_rules[] = {"keep", "drop", NULL};
 static const char *const multimapper_rules[] = {"drop", "primary", "split", NULL};
 static const char *const extra_g_rules[] = {"keep", "mismatched", "all", NULL};
 static const char *const ctss_layouts[] = {"bed", "cager", NULL};
-const char *const strandings[] = {"forward", "reverse", "unstranded", "infer", NULL};
 
 static const options defaults = {.assay = NOT_GIVEN,
                                  .min_mapq = NOT_GIVEN,
@@ -19,7 +18,7 @@ static const options defaults = {.assay = NOT_GIVEN,
                                  .to_ctss = NOT_GIVEN,
                                  .window = CHIP_WINDOW,
                                  .genome_size = NOT_GIVEN,
-                                 .strand = STRAND_INFER,
+                                 .strand = XM_STRANDING_AUTO,
                                  .pseudocount = 1};
 
 static void check_assay(const options *opt)
@@ -134,7 +133,7 @@ options options_parse(int argc, char **argv)
          "promoter on its strand, up to 500 bp from its start)",
          .text = &opt.transcripts},
         {"strand", "LIBRARY", "How read 1 lies to its transcript; dUTP libraries are reverse",
-         .choice = &opt.strand, .choices = strandings},
+         .choice = &opt.strand, .choices = xm_strandings},
         {"pseudocount", "X", "Write log2(TPM + X)", .real = &opt.pseudocount, .min = 1e-9},
         {0},
     };

@@ -11,10 +11,6 @@ enum { ASSAY_CAGE, ASSAY_CHIP, ASSAY_RNA };
 enum { DUPLICATES_KEEP, DUPLICATES_DROP };
 enum { MULTIMAPPERS_DROP, MULTIMAPPERS_PRIMARY, MULTIMAPPERS_SPLIT };
 enum { CTSS_BED, CTSS_CAGER };
-enum { STRAND_INFER = XM_STRANDINGS };
-
-/* The values of --strand: each xm_stranding, and then STRAND_INFER. */
-extern const char *const strandings[];
 
 typedef struct {
     xm_arguments arguments;

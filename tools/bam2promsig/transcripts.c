@@ -117,19 +117,20 @@ static void add_lone_mates(transcript_job *job)
 
 static xm_stranding choose_stranding(file_pass *pass, const xm_isoform_weights *weights)
 {
-    xm_stranding inferred = xm_isoforms_infer_stranding(weights);
-    bool given = pass->opt->strand != STRAND_INFER;
+    xm_stranding inferred =
+        xm_stranding_infer(weights->telling[XM_FORWARD], weights->telling[XM_REVERSE]);
+    bool given = pass->opt->strand != XM_STRANDING_AUTO;
     xm_stranding chosen = given ? (xm_stranding)pass->opt->strand : inferred;
     double share = xm_isoforms_forward_share(weights);
     xm_buffer_printf(&pass->remarks, "; library %s as %s", given ? "given" : "inferred",
-                     strandings[chosen]);
+                     xm_strandings[chosen]);
     if (!isnan(share))
         xm_buffer_printf(&pass->remarks, " (%.1f%% forward)", 100 * share);
 
     bool many = weights->telling[XM_FORWARD] + weights->telling[XM_REVERSE] >= FRAGMENTS_TO_DOUBT;
     if (many && chosen != XM_UNSTRANDED && chosen != inferred)
         xm_buffer_printf(&pass->doubts, "the library looks %s, not %s; check --strand",
-                         strandings[inferred], strandings[chosen]);
+                         xm_strandings[inferred], xm_strandings[chosen]);
     else if (many && !given && inferred == XM_UNSTRANDED && fmax(share, 1 - share) > DOUBTFUL_SHARE)
         xm_buffer_printf(&pass->doubts,
                          "%.1f%% of fragments lie forward, which is neither stranded nor "
