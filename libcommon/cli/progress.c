@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "libcommon/base/clock.h"
 #include "libcommon/cli/note.h"
 
 enum { BAR_WIDTH = 20, STEP_WIDTH = 32 };
@@ -15,13 +15,6 @@ static const double REDRAW_DELAY = 0.1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static double next_draw;
 static bool drawn;
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static void draw(const char *step, double done, double total)
 {
@@ -46,7 +39,7 @@ void xm_progress(const char *step, double done, double total)
         xm_progress_erase();
         return;
     }
-    double now = seconds_now();
+    double now = xm_seconds();
     pthread_mutex_lock(&lock);
     if (next_draw == 0) {
         next_draw = now + FIRST_DELAY;

@@ -1,9 +1,8 @@
 #include "libcommon/results/ismara_tables.h"
 
-#include <errno.h>
 #include <math.h>
-#include <sys/stat.h>
 
+#include "libcommon/io/folder.h"
 #include "libcommon/io/output.h"
 #include "libcommon/table/table.h"
 
@@ -149,8 +148,8 @@ static int write_file(const char *folder, report_file file, const selection *cho
 int xm_ismara_tables_write(const char *folder, const xm_ranking *ranking, const size_t *picks,
                            size_t count, xm_error *err)
 {
-    if (mkdir(folder, 0777) < 0 && errno != EEXIST)
-        return xm_fail(err, "%s: cannot make the folder: %s", folder, strerror(errno));
+    if (xm_folder_make(folder, err) < 0)
+        return -1;
     selection chosen = {ranking, picks, count};
     for (report_file file = ACTIVITY_TABLE; file <= ACTIVE_MATRICES; file++) {
         if (write_file(folder, file, &chosen, err) < 0)

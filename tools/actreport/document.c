@@ -1,11 +1,10 @@
 #include "tools/actreport/document.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <sys/stat.h>
 
 #include "libcommon/base/parallel.h"
 #include "libcommon/cli/note.h"
+#include "libcommon/io/folder.h"
 #include "libcommon/io/output.h"
 #include "libcommon/io/path.h"
 #include "tools/actreport/sections.h"
@@ -144,8 +143,8 @@ int write_figures(const report *data, const agreement *alike, xm_error *err)
 {
     const char *folder = data->opt->figures;
     const ranked_fit *model = data->model;
-    if (mkdir(folder, 0777) < 0 && errno != EEXIST)
-        return xm_fail(err, "%s: cannot make this folder: %s", folder, strerror(errno));
+    if (xm_folder_make(folder, err) < 0)
+        return -1;
     xm_buffer svg = {0};
     draw_heatmap(&svg, data, false);
     int status = save_figure(folder, "heatmap", &svg, err);

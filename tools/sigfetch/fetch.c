@@ -1,13 +1,13 @@
 #include "tools/sigfetch/fetch.h"
 
 #include <curl/curl.h>
-#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "libcommon/cli/note.h"
+#include "libcommon/io/folder.h"
 #include "libcommon/io/text.h"
 #include "tools/sigfetch/manifest.h"
 
@@ -127,20 +127,6 @@ static int fetch_to(const fetch_options *opt, const fetch_request *request, down
     return status;
 }
 
-static int make_folders(const char *dir, xm_error *err)
-{
-    char *path = xm_format("%s/", dir);
-    int status = 0;
-    for (char *slash = path; status == 0 && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (access(path, F_OK) < 0 && mkdir(path, 0777) < 0 && errno != EEXIST)
-            status = xm_fail(err, "%s: cannot make the folder: %s", path, strerror(errno));
-        *slash = '/';
-    }
-    free(path);
-    return status;
-}
-
 /* A symbolic link is followed, as by every tool's -o. */
 static char *path_for(const fetch_options *opt, const char *name)
 {
@@ -161,7 +147,7 @@ static int fetch_from(const fetch_options *opt, const fetch_request *request, co
     file.checksum = is_checksum(request->checksum) ? request->checksum : "";
     if (opt->dir && (*file.name == '\0' || *file.name == '.'))
         return xm_fail(err, "%s: names no plain file; name one with -o", file.shown);
-    if (opt->dir && make_folders(opt->dir, err) < 0)
+    if (opt->dir && xm_folder_make_with_parents(opt->dir, err) < 0)
         return -1;
     char *path = path_for(opt, file.name);
     char *manifest =

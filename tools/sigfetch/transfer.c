@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "libcommon/base/clock.h"
 #include "libcommon/base/number.h"
 #include "libcommon/cli/cli.h"
 #include "libcommon/cli/note.h"
@@ -24,13 +25,6 @@ typedef struct {
     outcome stopped;   /* why a callback ended the attempt; DONE if none did */
     double last_bytes; /* when they came */
 } attempt;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 /* Of the last response; valid until the next call. */
 static const char *header(CURL *curl, const char *name)
@@ -115,7 +109,7 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
     if (call->stopped == DONE && download_add(file, bytes, size * count, call->err) < 0)
         call->stopped = FAILED;
     xm_progress(file->name, (double)file->received.bytes, (double)XM_MAX(file->version.length, 0));
-    call->last_bytes = now();
+    call->last_bytes = xm_seconds();
     return call->stopped == DONE ? size * count : 0;
 }
 
@@ -125,7 +119,7 @@ static int on_tick(void *context, curl_off_t total, curl_off_t done, curl_off_t 
 {
     (void)total, (void)done, (void)to_send, (void)sent;
     attempt *call = context;
-    if (call->stopped != DONE || now() - call->last_bytes <= call->network->stall_seconds)
+    if (call->stopped != DONE || xm_seconds() - call->last_bytes <= call->network->stall_seconds)
         return 0;
     xm_error_set(call->err, call->file->shown, 0, "the transfer stalled for %g s",
                  call->network->stall_seconds);
@@ -232,7 +226,7 @@ int transfer(const network_options *network, download *file, xm_error *err)
 {
     int64_t furthest = file->received.bytes;
     for (int64_t failures = 0;;) {
-        attempt call = {curl_easy_init(), network, file, err, .last_bytes = now()};
+        attempt call = {curl_easy_init(), network, file, err, .last_bytes = xm_seconds()};
         if (!call.curl)
             xm_out_of_memory();
         outcome result = perform(&call);

@@ -1,8 +1,6 @@
 #include "tools/simdata/experiment.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "model/simulate/response.h"
 
@@ -123,13 +121,6 @@ void experiment_draw_signatures(experiment *sim)
 char *experiment_path(const experiment *sim, const char *name, bool large)
 {
     return xm_format("%s/%s%s", sim->folder, name, large && sim->gzip ? ".gz" : "");
-}
-
-int make_folder(const char *path, xm_error *err)
-{
-    if (mkdir(path, 0777) < 0 && errno != EEXIST)
-        return xm_fail(err, "%s: cannot make the folder: %s", path, strerror(errno));
-    return 0;
 }
 
 int write_listing(const experiment *sim, listing file, xm_error *err)

@@ -40,9 +40,6 @@ static inline const char *chromosome_name(const experiment *sim, xm_interval int
 /* The path of a file in the folder; a `large` one is compressed on request. The caller frees it. */
 char *experiment_path(const experiment *sim, const char *name, bool large);
 
-/* Succeeds when it is there already. */
-XM_MUST_CHECK int make_folder(const char *path, xm_error *err);
-
 /* The columns that every sample sheet starts with, and a sample's values of them. */
 #define SAMPLE_FIELDS "sample\tgroup\ttime"
 void print_sample_fields(const experiment *sim, size_t sample, xm_buffer *text);

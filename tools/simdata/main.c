@@ -4,6 +4,7 @@
 #include "libcommon/base/limits.h"
 #include "libcommon/cli/cli.h"
 #include "libcommon/cli/note.h"
+#include "libcommon/io/folder.h"
 #include "tools/simdata/experiment.h"
 
 static const struct {
@@ -100,7 +101,7 @@ static double bytes_needed(const options *opt)
 static int run(const options *opt, experiment *sim, xm_error *err)
 {
     if (xm_memory_require(bytes_needed(opt), "this simulation", err) < 0 ||
-        experiment_make(&opt->plan, sim, err) < 0 || make_folder(opt->folder, err) < 0)
+        experiment_make(&opt->plan, sim, err) < 0 || xm_folder_make(opt->folder, err) < 0)
         return -1;
     if (opt->needs_signatures)
         experiment_draw_signatures(sim);

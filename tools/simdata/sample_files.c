@@ -1,4 +1,5 @@
 /* A folder with a file per sample, and the sheet that lists them. */
+#include "libcommon/io/folder.h"
 #include "tools/simdata/experiment.h"
 
 static int write_sheet(const experiment *sim, const char *folder, const char *extension,
@@ -22,7 +23,7 @@ int write_sample_files(const experiment *sim, const char *name, const char *exte
                        sample_file_writer *write, const void *context, xm_error *err)
 {
     char *folder = experiment_path(sim, name, false);
-    int status = make_folder(folder, err) < 0 ? -1 : write_sheet(sim, folder, extension, err);
+    int status = xm_folder_make(folder, err) < 0 ? -1 : write_sheet(sim, folder, extension, err);
     for (size_t sample = 0; status == 0 && sample < sim->counts.columns.count; sample++) {
         char *path = xm_format("%s/%s.%s", folder, sim->counts.columns.name[sample], extension);
         status = write(sim, context, sample, path, err);
