@@ -93,8 +93,7 @@ static void print_hit(const void *context, size_t index, xm_buffer *text)
     const xm_chip_design *design = context;
     const xm_probe_hit *hit = &design->hit[index];
     xm_buffer_integer(text, hit->probe.x);
-    xm_buffer_char(text, '\t');
-    xm_buffer_integer(text, hit->probe.y);
+    xm_buffer_tab_integer(text, hit->probe.y);
     xm_buffer_char(text, '\t');
     xm_field_print(text, design->targets.name[hit->target]);
     xm_buffer_char(text, '\n');

@@ -42,6 +42,26 @@ static inline void xm_buffer_char(xm_buffer *buffer, char c)
 void xm_buffer_integer(xm_buffer *buffer, int64_t value);
 /* As xm_number_print(). */
 void xm_buffer_number(xm_buffer *buffer, double value);
+
+/* The next field of a line: a tab, then the value. */
+static inline void xm_buffer_tab_string(xm_buffer *buffer, const char *text)
+{
+    xm_buffer_char(buffer, '\t');
+    xm_buffer_string(buffer, text);
+}
+
+static inline void xm_buffer_tab_integer(xm_buffer *buffer, int64_t value)
+{
+    xm_buffer_char(buffer, '\t');
+    xm_buffer_integer(buffer, value);
+}
+
+static inline void xm_buffer_tab_number(xm_buffer *buffer, double value)
+{
+    xm_buffer_char(buffer, '\t');
+    xm_buffer_number(buffer, value);
+}
+
 void xm_buffer_printf(xm_buffer *buffer, const char *format, ...) XM_PRINTF(2, 3);
 
 /* The text so far, valid until the next change. */

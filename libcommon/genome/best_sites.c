@@ -30,8 +30,7 @@ static const char *pair_name(xm_buffer *key, const char *motif, const char *prom
 {
     key->length = 0;
     xm_buffer_string(key, motif);
-    xm_buffer_char(key, '\t');
-    xm_buffer_string(key, promoter);
+    xm_buffer_tab_string(key, promoter);
     return xm_buffer_text(key);
 }
 

@@ -10,18 +10,6 @@ enum { ROWS_PER_BATCH = 1500, VALUES_PER_BATCH = 16 << 10 };
 const char *const xm_methods[] = {"ridge", "xcore", "ismara", "ulm", "elastic-net", NULL};
 const char *const xm_responses[] = {"baseline", "mean", "as-is", NULL};
 
-static void print_field(xm_buffer *text, const char *field)
-{
-    xm_buffer_char(text, '\t');
-    xm_buffer_string(text, field);
-}
-
-static void print_value(xm_buffer *text, double value)
-{
-    xm_buffer_char(text, '\t');
-    xm_buffer_number(text, value);
-}
-
 static void print_command(xm_buffer *text, const char *command)
 {
     xm_buffer_string(text, "##command\t");
@@ -48,7 +36,7 @@ static void print_settings(xm_buffer *text, const xm_fit_table *fit)
         xm_buffer_printf(text, "##baseline\t%s\n", fit->baseline);
     xm_buffer_printf(text, "##rows\t%zu\n##signatures\t%zu\n##heldout_r2", fit->rows,
                      fit->signatures.names.count);
-    print_value(text, fit->total_r2);
+    xm_buffer_tab_number(text, fit->total_r2);
     xm_buffer_char(text, '\n');
     print_pairs(text, "dropped", &fit->account, "count");
     print_pairs(text, "note", &fit->notes, "value");
@@ -59,14 +47,14 @@ static void print_samples(xm_buffer *text, const xm_fit_table *fit)
     const xm_labels *samples = &fit->sheet.samples;
     xm_buffer_string(text, "##samplefields\tsample\tgroup\tlambda\theldout_r2");
     for (size_t field = 0; field < samples->fields.count; field++)
-        print_field(text, samples->fields.name[field]);
+        xm_buffer_tab_string(text, samples->fields.name[field]);
     for (size_t s = 0; s < samples->names.count; s++) {
         xm_buffer_printf(text, "\n##sample\t%s\t%s", samples->names.name[s],
                          fit->sheet.groups.name[fit->sheet.group[s]]);
-        print_value(text, fit->lambda[s]);
-        print_value(text, fit->heldout_r2[s]);
+        xm_buffer_tab_number(text, fit->lambda[s]);
+        xm_buffer_tab_number(text, fit->heldout_r2[s]);
         for (size_t field = 0; field < samples->fields.count; field++)
-            print_field(text, xm_labels_get(samples, s, field));
+            xm_buffer_tab_string(text, xm_labels_get(samples, s, field));
     }
     xm_buffer_char(text, '\n');
 }
@@ -77,7 +65,7 @@ static void print_correlations(const void *context, size_t sample, xm_buffer *te
     const xm_names *samples = &fit->sheet.samples.names;
     xm_buffer_printf(text, "##correlation\t%s", samples->name[sample]);
     for (size_t other = 0; other <= sample; other++)
-        print_value(text, fit->correlation[sample * samples->count + other]);
+        xm_buffer_tab_number(text, fit->correlation[sample * samples->count + other]);
     xm_buffer_char(text, '\n');
 }
 
@@ -88,9 +76,9 @@ static void print_evidence(xm_output *out, const xm_evidence *evidence)
         for (size_t row = 0; row < table->rows.count; row++) {
             xm_buffer *text = xm_output_buffer(out);
             xm_buffer_string(text, xm_evidence_keys[part]);
-            print_field(text, table->rows.name[row]);
+            xm_buffer_tab_string(text, table->rows.name[row]);
             for (size_t column = 0; column < table->columns.count; column++)
-                print_value(text, xm_table_row(table, row)[column]);
+                xm_buffer_tab_number(text, xm_table_row(table, row)[column]);
             xm_buffer_char(text, '\n');
         }
     }
@@ -107,12 +95,12 @@ static void print_signature(const void *context, size_t signature, xm_buffer *te
         double activity = fit->activity[signature * samples + s];
         double se = fit->se[signature * samples + s];
         xm_buffer_string(text, fit->signatures.names.name[signature]);
-        print_field(text, regulator);
-        print_field(text, sheet->samples.names.name[s]);
-        print_field(text, sheet->groups.name[sheet->group[s]]);
-        print_value(text, activity);
-        print_value(text, se);
-        print_value(text, se == 0 ? 0 : activity / se);
+        xm_buffer_tab_string(text, regulator);
+        xm_buffer_tab_string(text, sheet->samples.names.name[s]);
+        xm_buffer_tab_string(text, sheet->groups.name[sheet->group[s]]);
+        xm_buffer_tab_number(text, activity);
+        xm_buffer_tab_number(text, se);
+        xm_buffer_tab_number(text, se == 0 ? 0 : activity / se);
         xm_buffer_char(text, '\n');
     }
 }

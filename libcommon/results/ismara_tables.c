@@ -114,8 +114,7 @@ static void print_table(xm_output *out, const selection *chosen, report_file fil
         for (size_t i = 0; i < chosen->count; i++) {
             const xm_effect *effect =
                 &ranking->effect[chosen->picks[i] * ranking->contrasts.count + contrast];
-            xm_buffer_char(line, '\t');
-            xm_buffer_number(line, file == DELTA_TABLE ? effect->se : effect->activity);
+            xm_buffer_tab_number(line, file == DELTA_TABLE ? effect->se : effect->activity);
         }
         xm_buffer_char(line, '\n');
     }

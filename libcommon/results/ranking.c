@@ -27,12 +27,6 @@ typedef struct {
     const size_t *picks;
 } selection;
 
-static void print_value(xm_buffer *text, double value)
-{
-    xm_buffer_char(text, '\t');
-    xm_buffer_number(text, value);
-}
-
 static void print_entry(const void *context, size_t item, xm_buffer *text)
 {
     const selection *chosen = context;
@@ -43,21 +37,21 @@ static void print_entry(const void *context, size_t item, xm_buffer *text)
     xm_buffer_char(text, '\t');
     if (ranking->by_regulator) {
         xm_field_print(text, xm_ranking_signature(ranking, entry));
-        print_value(text, (double)score->signatures);
+        xm_buffer_tab_number(text, (double)score->signatures);
     } else {
         xm_field_print(text, xm_ranking_regulator(ranking, entry));
     }
-    print_value(text, score->z);
+    xm_buffer_tab_number(text, score->z);
     xm_buffer_char(text, '\t');
     xm_buffer_probability(text, score->log_p);
     xm_buffer_char(text, '\t');
     xm_buffer_probability(text, score->log_q);
-    print_value(text, score->stouffer);
+    xm_buffer_tab_number(text, score->stouffer);
     const xm_effect *effect = ranking->effect + entry * ranking->contrasts.count;
     for (size_t contrast = 0; contrast < ranking->contrasts.count; contrast++) {
-        print_value(text, effect[contrast].activity);
-        print_value(text, effect[contrast].se);
-        print_value(text, effect[contrast].z);
+        xm_buffer_tab_number(text, effect[contrast].activity);
+        xm_buffer_tab_number(text, effect[contrast].se);
+        xm_buffer_tab_number(text, effect[contrast].z);
     }
     xm_buffer_char(text, '\n');
 }

@@ -39,8 +39,7 @@ static void print_model(const comparison *job, const char *model, const double *
             xm_buffer *text = xm_output_buffer(job->out);
             xm_buffer_printf(text, "%s\t%s\t%zu\t", model, job->samples->name[s], fold + 1);
             xm_buffer_number(text, lambda[at]);
-            xm_buffer_char(text, '\t');
-            xm_buffer_number(text, r2[at]);
+            xm_buffer_tab_number(text, r2[at]);
             xm_buffer_char(text, '\n');
             sum += r2[at];
             count++;

@@ -11,8 +11,7 @@ typedef struct {
 
 static void print_field(xm_buffer *text, const char *field, const char *missing)
 {
-    xm_buffer_char(text, '\t');
-    xm_buffer_string(text, *field ? field : missing);
+    xm_buffer_tab_string(text, *field ? field : missing);
 }
 
 static void print_bed_row(const void *context, size_t index, xm_buffer *text)
@@ -22,13 +21,10 @@ static void print_bed_row(const void *context, size_t index, xm_buffer *text)
     if (own->dropped)
         return;
     xm_buffer_string(text, layout->set->peaks.chromosomes.names.name[own->interval.chromosome]);
-    xm_buffer_char(text, '\t');
-    xm_buffer_integer(text, own->interval.start);
-    xm_buffer_char(text, '\t');
-    xm_buffer_integer(text, own->interval.end);
+    xm_buffer_tab_integer(text, own->interval.start);
+    xm_buffer_tab_integer(text, own->interval.end);
     print_field(text, own->name, ".");
-    xm_buffer_char(text, '\t');
-    xm_buffer_number(text, own->score);
+    xm_buffer_tab_number(text, own->score);
     xm_buffer_char(text, '\t');
     xm_buffer_char(text, own->interval.strand);
     if (layout->has_genes || layout->has_cpg)

@@ -4,18 +4,6 @@
 
 #include "libcommon/io/output.h"
 
-static void add_field(xm_buffer *text, const char *field, char after)
-{
-    xm_buffer_string(text, field);
-    xm_buffer_char(text, after);
-}
-
-static void add_number(xm_buffer *text, double number, char after)
-{
-    xm_buffer_number(text, number);
-    xm_buffer_char(text, after);
-}
-
 static void print_sites(const void *context, size_t motif, xm_buffer *text)
 {
     const findings *found = context;
@@ -28,15 +16,15 @@ static void print_sites(const void *context, size_t motif, xm_buffer *text)
         bool reversed = window && window->strand == '-';
         int64_t start = reversed ? window->end - site.start - length
                                  : site.start + (window ? window->start : 0);
-        add_field(text,
-                  window ? found->rows->promoters.chromosomes.names.name[window->chromosome] : row,
-                  '\t');
-        add_number(text, (double)start, '\t');
-        add_number(text, (double)(start + length), '\t');
-        add_field(text, found->motifs->labels.names.name[motif], '\t');
-        add_number(text, rint(site.posterior * 1e6) / 1e6, '\t');
-        add_field(text, site.minus != reversed ? "-" : "+", '\t');
-        add_field(text, row, '\n');
+        xm_buffer_string(
+            text, window ? found->rows->promoters.chromosomes.names.name[window->chromosome] : row);
+        xm_buffer_tab_integer(text, start);
+        xm_buffer_tab_integer(text, start + length);
+        xm_buffer_tab_string(text, found->motifs->labels.names.name[motif]);
+        xm_buffer_tab_number(text, rint(site.posterior * 1e6) / 1e6);
+        xm_buffer_tab_string(text, site.minus != reversed ? "-" : "+");
+        xm_buffer_tab_string(text, row);
+        xm_buffer_char(text, '\n');
     }
 }
 
@@ -47,10 +35,11 @@ static void print_priors(const void *context, size_t motif, xm_buffer *text)
     for (size_t class = 0; class < (split ? XM_CLASSES : 1); class ++) {
         for (int bin = 0; bin < XM_BINS; bin++) {
             int from_middle = bin - XM_BINS / 2;
-            add_field(text, found->motifs->labels.names.name[motif], '\t');
-            add_field(text, !split ? "all" : class == CPG_RICH ? "high" : "low", '\t');
-            add_number(text, from_middle * (double)found->results->bin_width, '\t');
-            add_number(text, found->results->motif[motif].density[class][bin], '\n');
+            xm_buffer_string(text, found->motifs->labels.names.name[motif]);
+            xm_buffer_tab_string(text, !split ? "all" : class == CPG_RICH ? "high" : "low");
+            xm_buffer_tab_number(text, from_middle * (double)found->results->bin_width);
+            xm_buffer_tab_number(text, found->results->motif[motif].density[class][bin]);
+            xm_buffer_char(text, '\n');
         }
     }
 }

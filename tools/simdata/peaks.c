@@ -9,8 +9,7 @@ typedef struct {
 
 static void print_position(xm_buffer *text, int64_t position)
 {
-    xm_buffer_char(text, '\t');
-    xm_buffer_integer(text, position);
+    xm_buffer_tab_integer(text, position);
 }
 
 static void print_peak(const experiment *sim, const xm_sim_locus *locus, named_peak peak,
@@ -19,8 +18,7 @@ static void print_peak(const experiment *sim, const xm_sim_locus *locus, named_p
     xm_buffer_string(text, chromosome_name(sim, locus->span));
     print_position(text, peak.at.start);
     print_position(text, peak.at.end);
-    xm_buffer_char(text, '\t');
-    xm_buffer_string(text, sim->signatures.columns.names.name[peak.signature]);
+    xm_buffer_tab_string(text, sim->signatures.columns.names.name[peak.signature]);
     print_position(text, (peak.at.end - peak.at.start) / 10);
     xm_buffer_string(text, "\t.");
     print_position(text, peak.at.summit);

@@ -35,8 +35,7 @@ static void print_truth(const void *context, size_t regulator, xm_buffer *text)
     xm_buffer_printf(text, "%s\t%s\t%zu", sim->regulators.name[regulator],
                      sim->signatures.columns.names.name[signature], sim->targets[regulator].count);
     for (size_t group = 1; group < sim->plan.groups; group++) {
-        xm_buffer_char(text, '\t');
-        xm_buffer_number(text, sim->activity[regulator * sim->plan.groups + group]);
+        xm_buffer_tab_number(text, sim->activity[regulator * sim->plan.groups + group]);
     }
     xm_buffer_char(text, '\n');
 }
