@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "libcommon/base/memory.h"
-#include "model/expression/select.h"
+#include "model/stats/select.h"
 
 enum { POINTS = 16384 };
 

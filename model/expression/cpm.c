@@ -4,7 +4,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "model/expression/select.h"
+#include "model/stats/select.h"
 
 enum { VALUES_PER_TASK = 64 << 10 };
 

@@ -4,7 +4,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "model/expression/select.h"
+#include "model/stats/select.h"
 
 /* The expressions follow edgeR's operation by operation. Counts give many tied ratios, rounding
  * decides which of them stay tied, and a tie is trimmed or kept as a whole. */

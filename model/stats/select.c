@@ -1,4 +1,4 @@
-#include "model/expression/select.h"
+#include "model/stats/select.h"
 
 #include <math.h>
 #include <string.h>
