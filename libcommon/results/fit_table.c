@@ -4,6 +4,7 @@
 
 #include "libcommon/base/number.h"
 #include "libcommon/io/output.h"
+#include "libcommon/signatures/regulators.h"
 
 enum { ROWS_PER_BATCH = 1500, VALUES_PER_BATCH = 16 << 10 };
 
@@ -89,8 +90,7 @@ static void print_signature(const void *context, size_t signature, xm_buffer *te
     const xm_fit_table *fit = context;
     const xm_sheet *sheet = &fit->sheet;
     size_t samples = sheet->samples.names.count;
-    const char *regulator = xm_labels_get_or_name(
-        &fit->signatures, signature, xm_labels_find_field(&fit->signatures, "regulator"));
+    const char *regulator = xm_regulator_list(&fit->signatures, signature);
     for (size_t s = 0; s < samples; s++) {
         double activity = fit->activity[signature * samples + s];
         double se = fit->se[signature * samples + s];

@@ -3,13 +3,16 @@
 #define XM_REGULATORS_H
 
 #include "libcommon/base/labels.h"
+#include "libcommon/base/lists.h"
 
 /* A zeroed value is empty and may be freed. */
 typedef struct {
-    xm_names names;    /* in order of first appearance */
-    size_t *start;     /* regulator r has signature[start[r]] up to signature[start[r + 1]] */
-    size_t *signature; /* rising within each regulator */
+    xm_names names;      /* in order of first appearance */
+    xm_lists signatures; /* per regulator, rising */
 } xm_regulators;
+
+/* The field `regulator` as written, or else the signature's name. */
+const char *xm_regulator_list(const xm_labels *signatures, size_t signature);
 
 /* Splits "FOS; JUN" into distinct names, without blanks at their ends. */
 xm_names xm_regulators_split(const char *list);

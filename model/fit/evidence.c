@@ -119,8 +119,8 @@ static void test_regulators(const gathering *job, const xm_ridge *ridge, const d
             row[s] = NAN;
         for (size_t i = 0; i < job->lists; i++) {
             double sum = 0;
-            for (size_t m = regulators->start[r]; m < regulators->start[r + 1]; m++)
-                sum += log_p[regulators->signature[m] * job->lists + i];
+            XM_FOR_LIST (member, &regulators->signatures, r)
+                sum += log_p[*member * job->lists + i];
             row[job->list[i]] = xm_brown(sum, overlap[r]);
         }
     }

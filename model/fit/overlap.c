@@ -25,16 +25,11 @@ typedef struct {
     double *image; /* per signature j: row j of C, or in the dual form (Z Z' + k I)^-1 z_j */
 } batch;
 
-static size_t members_of(const xm_regulators *regulators, size_t regulator)
-{
-    return regulators->start[regulator + 1] - regulators->start[regulator];
-}
-
 /* The draw follows the names, so that the order of columns does not matter. */
 static void add_regulator(batch *job, size_t regulator, const xm_names *names)
 {
-    const size_t *member = job->regulators->signature + job->regulators->start[regulator];
-    size_t members = members_of(job->regulators, regulator);
+    const uint32_t *member = xm_list(&job->regulators->signatures, regulator);
+    size_t members = xm_list_length(&job->regulators->signatures, regulator);
     double *draw = xm_alloc(members, sizeof *draw);
     for (size_t m = 0; m < members; m++) {
         xm_random random = xm_random_named(XM_DEFAULT_SEED, names->name[member[m]]);
@@ -101,7 +96,8 @@ static void measure_regulator(void *context, size_t index, size_t worker)
         }
     }
     size_t regulator = job->regulator[index];
-    job->overlap[regulator] = xm_overlap_of(matrix, count, members_of(job->regulators, regulator));
+    job->overlap[regulator] =
+        xm_overlap_of(matrix, count, xm_list_length(&job->regulators->signatures, regulator));
     free(matrix);
 }
 
@@ -122,7 +118,7 @@ xm_overlap *xm_ridge_overlaps(const xm_ridge *ridge, const xm_regulators *regula
                  .overlap = xm_alloc(regulators->names.count, sizeof(xm_overlap)),
                  .image = xm_alloc(BATCH_ROWS, xm_design_order(ridge->design) * sizeof(double))};
     for (size_t regulator = 0; regulator < regulators->names.count; regulator++) {
-        size_t members = members_of(regulators, regulator);
+        size_t members = xm_list_length(&regulators->signatures, regulator);
         job.overlap[regulator] = (xm_overlap){1, 1, 1};
         if (job.start[job.count] + XM_MIN(members, MOST_SAMPLED) > BATCH_ROWS)
             measure_batch(&job);

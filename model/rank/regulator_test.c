@@ -41,7 +41,7 @@ static int line_up_regulators(const xm_fit_table *fit, xm_regulator_test *test, 
         const char *name = regulators->names.name[r];
         const double *row = xm_evidence_find(&fit->evidence, XM_OVERLAP, name);
         xm_overlap overlap = row ? (xm_overlap){row[0], row[1], row[2]} : (xm_overlap){1, 1, 1};
-        if (overlap.tests != (double)(regulators->start[r + 1] - regulators->start[r]) ||
+        if (overlap.tests != (double)xm_list_length(&regulators->signatures, r) ||
             !(overlap.squares >= 1 && overlap.cubes >= 1))
             return unsuitable(fit, XM_OVERLAP, name, err);
         test->overlap[r] = overlap;
@@ -127,8 +127,8 @@ double xm_regulator_log_p(const xm_regulator_test *test, size_t regulator, size_
                           double *z)
 {
     const xm_regulators *regulators = test->regulators;
-    const size_t *member = regulators->signature + regulators->start[regulator];
-    size_t members = regulators->start[regulator + 1] - regulators->start[regulator];
+    const uint32_t *member = xm_list(&regulators->signatures, regulator);
+    size_t members = xm_list_length(&regulators->signatures, regulator);
     double sum = 0;
     double skewness = 0;
     for (size_t m = 0; m < members; m++) {

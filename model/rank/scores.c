@@ -104,10 +104,10 @@ static size_t best_signature(const scoring *job, size_t regulator)
 {
     const xm_regulators *regulators = job->regulators;
     const xm_score *score = job->signatures->score;
-    size_t best = regulators->signature[regulators->start[regulator]];
-    for (size_t i = regulators->start[regulator]; i < regulators->start[regulator + 1]; i++) {
-        if (fabs(score[regulators->signature[i]].z) > fabs(score[best].z))
-            best = regulators->signature[i];
+    size_t best = *xm_list(&regulators->signatures, regulator);
+    XM_FOR_LIST (member, &regulators->signatures, regulator) {
+        if (fabs(score[*member].z) > fabs(score[best].z))
+            best = *member;
     }
     return best;
 }
@@ -127,8 +127,8 @@ static void score_regulator(void *context, size_t regulator, size_t worker)
     (void)worker;
     const scoring *job = context;
     const xm_ranking *signatures = job->signatures;
-    const size_t *member = job->regulators->signature + job->regulators->start[regulator];
-    size_t members = job->regulators->start[regulator + 1] - job->regulators->start[regulator];
+    const uint32_t *member = xm_list(&job->regulators->signatures, regulator);
+    size_t members = xm_list_length(&job->regulators->signatures, regulator);
     size_t contrasts = signatures->contrasts.count;
     xm_effect *effect = job->ranking->effect + regulator * contrasts;
     xm_score *score = &job->ranking->score[regulator];

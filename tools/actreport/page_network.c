@@ -29,7 +29,7 @@ static double *best_scores(const report *data, const xm_names *factors, size_t s
 static const char *page_of(const report *data, const char *factor)
 {
     size_t part = xm_names_find(&data->parts.names, factor);
-    size_t regulator = part == XM_NONE ? XM_NONE : data->parts.signature[data->parts.start[part]];
+    size_t regulator = part == XM_NONE ? XM_NONE : *xm_list(&data->parts.signatures, part);
     return regulator < data->pages ? data->model->regulators.name[regulator] : NULL;
 }
 

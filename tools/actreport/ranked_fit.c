@@ -35,10 +35,9 @@ static int list_regulators(ranked_fit *model, xm_pairs *signatures, xm_error *er
 static void add_other_signatures(const ranked_fit *model, xm_pairs *signatures)
 {
     const xm_labels *fitted = &model->fit.signatures;
-    size_t field = xm_labels_find_field(fitted, "regulator");
     size_t *order = xm_fit_strongest(&model->fit);
     for (size_t i = 0; i < fitted->names.count; i++) {
-        xm_names names = xm_regulators_split(xm_labels_get_or_name(fitted, order[i], field));
+        xm_names names = xm_regulators_split(xm_regulator_list(fitted, order[i]));
         for (size_t n = 0; n < names.count; n++) {
             size_t regulator = xm_names_find(&model->regulators, names.name[n]);
             if (regulator != XM_NONE &&

@@ -18,12 +18,6 @@ typedef struct {
     size_t signature, mark;
 } entry;
 
-static const char *regulators_of(const xm_labels *signatures, size_t signature)
-{
-    return xm_labels_get_or_name(signatures, signature,
-                                 xm_labels_find_field(signatures, "regulator"));
-}
-
 static void print_texts(xm_buffer *line, const char *const *texts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -44,9 +38,9 @@ static entry best_of(const xm_regulators *regulators, size_t regulator, size_t m
                      const double *z)
 {
     entry best = {regulators->names.name[regulator], XM_NONE, mark};
-    for (size_t i = regulators->start[regulator]; i < regulators->start[regulator + 1]; i++) {
-        if (best.signature == XM_NONE || z[regulators->signature[i]] > z[best.signature])
-            best.signature = regulators->signature[i];
+    XM_FOR_LIST (member, &regulators->signatures, regulator) {
+        if (best.signature == XM_NONE || z[*member] > z[best.signature])
+            best.signature = *member;
     }
     return best;
 }
@@ -64,8 +58,9 @@ static entry *rank_entries(const results *job, const xm_regulators *regulators, 
     for (size_t i = 0; i < *count; i++) {
         size_t mark = i / units;
         const double *own = z + mark * signatures->names.count;
-        entries[i] = by_regulator ? best_of(regulators, i % units, mark, own)
-                                  : (entry){regulators_of(signatures, i % units), i % units, mark};
+        entries[i] = by_regulator
+                         ? best_of(regulators, i % units, mark, own)
+                         : (entry){xm_regulator_list(signatures, i % units), i % units, mark};
         keys[i] = -own[entries[i].signature];
     }
     size_t *order = xm_order(keys, *count);
@@ -122,7 +117,7 @@ static void print_profile(const void *context, size_t item, xm_buffer *text)
     size_t signature = item / (marks->count + 1);
     size_t mark = item % (marks->count + 1);
     size_t samples = sheet->samples.names.count;
-    const char *regulator = regulators_of(signatures, signature);
+    const char *regulator = xm_regulator_list(signatures, signature);
     for (size_t s = 0; s < samples; s++) {
         size_t cell = (mark * signatures->names.count + signature) * samples + s;
         double activity = job->split->parts.activity[cell];

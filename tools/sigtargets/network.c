@@ -42,8 +42,8 @@ static void find_edges_from(void *context, size_t source, size_t worker)
     const network *net = context;
     const xm_regulators *regulators = &net->regulators;
     size_t *slot = xm_alloc(regulators->names.count, sizeof *slot); /* a target's edge, plus 1 */
-    for (size_t at = regulators->start[source]; at < regulators->start[source + 1]; at++) {
-        size_t signature = regulators->signature[at];
+    XM_FOR_LIST (member, &regulators->signatures, source) {
+        size_t signature = *member;
         if (net->place[signature] == 0)
             continue;
         size_t count;

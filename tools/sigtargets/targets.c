@@ -4,6 +4,7 @@
 #include "libcommon/cli/note.h"
 #include "libcommon/io/output.h"
 #include "libcommon/results/target_table.h"
+#include "libcommon/signatures/regulators.h"
 #include "tools/sigtargets/sigtargets.h"
 
 const char *signature_name(const analysis *job, size_t i)
@@ -13,9 +14,7 @@ const char *signature_name(const analysis *job, size_t i)
 
 const char *regulator_list(const analysis *job, size_t i)
 {
-    const xm_labels *signatures = &job->fit.signatures;
-    return xm_labels_get_or_name(signatures, job->chosen[i],
-                                 xm_labels_find_field(signatures, "regulator"));
+    return xm_regulator_list(&job->fit.signatures, job->chosen[i]);
 }
 
 target *targets_above(const analysis *job, size_t i, double floor, size_t *count)
