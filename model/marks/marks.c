@@ -4,6 +4,7 @@
 
 #include "libcommon/base/memory.h"
 #include "model/linalg/blas.h"
+#include "model/rank/strength.h"
 
 int xm_component_find(const double *signal, size_t marks, size_t observations, bool standardise,
                       xm_component *out, xm_error *err)
@@ -78,14 +79,9 @@ void xm_split_marks(const xm_component *component, xm_estimates whole, size_t ce
 double *xm_mean_square_z(xm_estimates estimates, size_t runs, size_t samples)
 {
     double *result = xm_alloc(runs, sizeof *result);
-    for (size_t run = 0; run < runs; run++) {
-        double sum = 0;
-        for (size_t cell = run * samples; cell < (run + 1) * samples; cell++) {
-            double z = estimates.se[cell] > 0 ? estimates.activity[cell] / estimates.se[cell] : 0;
-            sum += z * z;
-        }
-        result[run] = sqrt(sum / (double)samples);
-    }
+    for (size_t run = 0; run < runs; run++)
+        result[run] =
+            xm_strength(estimates.activity + run * samples, estimates.se + run * samples, samples);
     return result;
 }
 

@@ -1,4 +1,4 @@
-#include "model/stats/cluster.h"
+#include "model/stats/dendrogram.h"
 #include "tests/unit/check.h"
 
 /* The heights are those of R's hclust(dist(x), "average"). */

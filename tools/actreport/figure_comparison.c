@@ -1,18 +1,9 @@
 #include <math.h>
 
-#include "libcommon/base/sort.h"
+#include "model/stats/select.h"
 #include "tools/actreport/figures.h"
 
 enum { BOX_STEP = 40, BOX_HEIGHT = 20, PLOT_WIDTH = 460 };
-
-static double quantile(const double *values, const size_t *order, size_t count, double share)
-{
-    if (count == 0)
-        return NAN;
-    double place = share * (double)(count - 1);
-    double below = values[order[(size_t)floor(place)]];
-    return below + (place - floor(place)) * (values[order[(size_t)ceil(place)]] - below);
-}
 
 five_numbers comparison_summary(const grouped_listing *comparison, size_t model)
 {
@@ -23,16 +14,13 @@ five_numbers comparison_summary(const grouped_listing *comparison, size_t model)
         if (!isnan(r2[count]))
             count++;
     }
-    size_t *order = xm_order(r2, count);
-    five_numbers summary = {count,
-                            quantile(r2, order, count, 0),
-                            quantile(r2, order, count, 0.25),
-                            quantile(r2, order, count, 0.5),
-                            quantile(r2, order, count, 0.75),
-                            quantile(r2, order, count, 1)};
+    double *scratch = xm_alloc(count, sizeof *scratch);
+    double quartile[5];
+    for (size_t i = 0; i < XM_COUNT(quartile); i++)
+        quartile[i] = count ? xm_select_quantile(r2, count, (double)i / 4, scratch) : NAN;
     free(r2);
-    free(order);
-    return summary;
+    free(scratch);
+    return (five_numbers){count, quartile[0], quartile[1], quartile[2], quartile[3], quartile[4]};
 }
 
 /* Tukey's box: whiskers reach the last value within 1.5 box lengths, and the rest are dots. */

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "libcommon/base/sort.h"
-#include "model/stats/cluster.h"
+#include "model/stats/dendrogram.h"
 #include "tools/actreport/figures.h"
 
 enum { ROW_HEIGHT = 17, TREE_WIDTH = 64, PANEL_GAP = 12, CELLS_WIDTH = 720, WIDEST_CELL = 72 };

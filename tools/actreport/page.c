@@ -1,7 +1,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "libcommon/results/fit_strength.h"
+#include "model/rank/strength.h"
 #include "model/targets/own_expression.h"
 #include "tools/actreport/sections.h"
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "libcommon/results/fit_strength.h"
 #include "libcommon/signatures/regulators.h"
+#include "model/rank/strength.h"
 
 static int list_regulators(ranked_fit *model, xm_pairs *signatures, xm_error *err)
 {

@@ -1,9 +1,9 @@
 /* sigtargets: each signature's targets, the network of regulators, and their own expression. */
 #include <strings.h>
 
-#include "libcommon/results/fit_strength.h"
 #include "libcommon/results/ranking.h"
 #include "libcommon/signatures/regulators.h"
+#include "model/rank/strength.h"
 #include "tools/sigtargets/sigtargets.h"
 
 static const char *const scores[] = {"fixed", "exact", NULL};

@@ -1,4 +1,4 @@
-#include "model/stats/cluster.h"
+#include "model/stats/dendrogram.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Hierarchical clustering of the rows of a small matrix: Euclidean distance, average linkage. */
-#ifndef XM_CLUSTER_H
-#define XM_CLUSTER_H
+#ifndef XM_DENDROGRAM_H
+#define XM_DENDROGRAM_H
 
 #include <stddef.h>
 

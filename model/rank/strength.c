@@ -1,19 +1,24 @@
-#include "libcommon/results/fit_strength.h"
+#include "model/rank/strength.h"
 
 #include <math.h>
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/sort.h"
 
+double xm_strength(const double *activity, const double *se, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        double z = se[i] == 0 ? 0 : activity[i] / se[i];
+        sum += z * z;
+    }
+    return sqrt(sum / (double)count);
+}
+
 double xm_fit_strength(const xm_fit_table *fit, size_t signature)
 {
     size_t samples = fit->sheet.samples.names.count;
-    double sum = 0;
-    for (size_t i = signature * samples; i < (signature + 1) * samples; i++) {
-        double z = fit->se[i] == 0 ? 0 : fit->activity[i] / fit->se[i];
-        sum += z * z;
-    }
-    return sqrt(sum / (double)samples);
+    return xm_strength(fit->activity + signature * samples, fit->se + signature * samples, samples);
 }
 
 size_t *xm_fit_strongest(const xm_fit_table *fit)
