@@ -187,7 +187,7 @@ static int fail_species(const site_reader *reader, xm_error *err)
         xm_error_set(err, reader->table.file, 0, "has a header and no rows; download it again");
     else
         xm_error_set(err, reader->table.file, 0,
-                     "no row is for species %lld; the first rows are for %s; choose with --species",
+                     "no row is for species %lld; the first rows are for %s; choose with --taxon",
                      (long long)reader->table.species, xm_names_examples(&seen).text);
     xm_names_free(&seen);
     return -1;

@@ -177,10 +177,10 @@ def test_the_species_follows_the_ids():
     rows = [site("miR-1", 0, 5, 0.25, 9606, "ENSMUS"), site("miR-1", 0, 5, 0.5, 10090, "ENSMUS")]
     write_rows("s.txt", [HEADER, *rows])
     assert entries(run("mirna2sig", "s.txt").stdout) == {("AC0.1", "miR-1"): 0.5}
-    assert entries(run("mirna2sig", "s.txt", "--species", 9606).stdout) == {
+    assert entries(run("mirna2sig", "s.txt", "--taxon", 9606).stdout) == {
         ("AC0.1", "miR-1"): 0.25
     }
-    assert "'9606', '10090'" in fails("mirna2sig", "s.txt", "--species", 7955)
+    assert "'9606', '10090'" in fails("mirna2sig", "s.txt", "--taxon", 7955)
 
 
 def test_families_select_and_name_the_columns():
@@ -298,6 +298,6 @@ def test_the_output_of_the_targetscan_scripts():
                 pcts[row["Gene_ID"], row["miRNA_family_ID"]].append(float(row["Pct"]))
         expected = {key: 1 - math.prod(1 - pct for pct in values) for key, values in pcts.items()}
         for words in [], ["--families", data("mirna/miR_Family_info_sample.txt")]:
-            result = run("mirna2sig", path, "--species", species, *words)
+            result = run("mirna2sig", path, "--taxon", species, *words)
             assert entries(result.stdout) == pytest.approx(expected, rel=1e-9)
     assert "BL_PCT" in fails("mirna2sig", data("mirna/targetscan_70_output.txt"))

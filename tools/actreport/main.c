@@ -76,7 +76,7 @@ int main(int argc, char **argv)
          .choices = heatmap_values},
         {"max-targets", "N", "Targets on a page", .integer = &opt.max_targets, .min = 1},
         {"max-megabytes", "SIZE", "Stop adding pages at this size", .real = &opt.max_megabytes},
-        {"figures", "FOLDER", "Also write the main figures there as SVG", .text = &opt.figures},
+        {"figures", "DIR", "Also write the main figures there as SVG", .text = &opt.figures},
         {0},
     };
     const xm_command command = {

@@ -159,7 +159,7 @@ int main(int argc, char **argv)
          "names the rows (auto: symbol)",
          .choice = &opt.rows.by, .choices = identifier_kinds},
         {.help = "Columns:"},
-        {"species", "TAXON",
+        {"taxon", "ID",
          "NCBI number of the species to keep (default: 10090 for mouse IDs, or else 9606, human)",
          .integer = &opt.species, .min = 1},
         {"families", "FILE",

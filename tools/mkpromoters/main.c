@@ -104,7 +104,7 @@ int main(int argc, char **argv)
     const xm_option table[] = {
         {.help = "Sources:"},
         {"promoters", "BED", "Start from these promoters or CAGE peaks", .text = &opt.promoters},
-        {"annotation", "GTF", "Transcripts, in GTF or GFF3", .text = &opt.annotation},
+        {"annotation", "FILE", "Transcripts, in GTF or GFF3", .text = &opt.annotation},
         {"cluster-gap", "BP", "Cluster 5' ends with at most BP bases between them",
          .integer = &opt.cluster_gap, .max = LONGEST_DISTANCE},
         {"merge", NULL,

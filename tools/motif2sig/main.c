@@ -142,7 +142,7 @@ int main(int argc, char **argv)
          .text = &from->promoters},
         {"genome", "FASTA", "The promoters' genome; a .fai index is used if there is one",
          .text = &from->genome},
-        {"flank", "N", "Bases on each side of a promoter", .integer = &from->flank,
+        {"flank", "BP", "Bases on each side of a promoter", .integer = &from->flank,
          .max = XM_MAX_SEQUENCE_LENGTH},
         {"alignments", "FILE", "MAF, or MotEvo's FASTA blocks; repeatable",
          .list = &from->alignments},

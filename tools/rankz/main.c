@@ -259,7 +259,7 @@ int main(int argc, char **argv)
          "Test a linear expression in groups, such as 'late=(12h+24h)/2-0h', instead of each "
          "group; put a name such as K-562 in backticks. Repeatable",
          .list = &opt.contrasts},
-        {"batch", "COLUMN", "Remove the effect of this column of the sample sheet. Repeatable",
+        {"batch", "COL", "Remove the effect of this column of the sample sheet. Repeatable",
          .list = &opt.batches},
         {"baseline", "GROUP", "Compare with this group", .text = &opt.baseline},
         XM_SHEET_OPTIONS(&opt.samples, &opt.group),
