@@ -160,7 +160,7 @@ def test_small_entries_are_dropped(motifs):
         (">a\nNNNN\n", "no A, C, G or T"),
         (">>a\nACGT\n>b\nACGT\n", "--alignments"),
         (">a\n" + "A" * 2_000_001, "limit of 2000000"),
-        (gzip.compress(b">a\n" + b"ACGT" * 999)[:-12], "standard input"),
+        (gzip.compress(b">a\n" + b"ACGT" * 999, mtime=0)[:-12], "standard input"),
     ],
     ids=range(8),
 )

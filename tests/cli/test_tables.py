@@ -100,7 +100,7 @@ def test_variants_give_the_clean_table(name):
         ("id\tabout\np\tx\n", "no column of numbers"),
         ('id\ta\np\t1\n"q\nr"\t2\ns\t3\n', ":3: a quote opens a field"),
         (b"PK\3\4" + bytes(30), "save the sheet as CSV"),
-        (gzip.compress(b"id\ta\n" + b"p\t1\n" * 99)[:-9], "cut short"),
+        (gzip.compress(b"id\ta\n" + b"p\t1\n" * 99, mtime=0)[:-9], "cut short"),
     ],
 )
 def test_bad_tables_name_the_cause(content, expected):
