@@ -6,12 +6,14 @@
 #include <math.h>
 #include <stdarg.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "libcommon/base/buffer.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/cli/progress.h"
+#include "libcommon/io/path.h"
 #include "libcommon/io/staging.h"
 
 enum { MAX_OPTIONS = 96, FIRST_LONG_KEY = 1000, USAGE_STATUS = 2 };
@@ -187,6 +189,37 @@ static void add_common_options(const xm_command *command)
     add_options(options);
 }
 
+static bool names_file(const xm_strings *paths, const struct stat *file)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        struct stat other;
+        if (paths->item[i] && stat(paths->item[i], &other) == 0 && other.st_dev == file->st_dev &&
+            other.st_ino == file->st_ino)
+            return true;
+    }
+    return false;
+}
+
+/* A forgotten name, as in "-o *.bam", must not cost the user their data. */
+static void protect_inputs(const char *output)
+{
+    static const char *const raw_data[] = {".bam", ".cram", ".sam", ".cel", ".cel.gz"};
+    struct stat target;
+    if (stat(output, &target) < 0 || !S_ISREG(target.st_mode))
+        return;
+    for (size_t i = 0; i < XM_COUNT(raw_data); i++) {
+        if (xm_path_has_suffix(output, raw_data[i]))
+            xm_cli_usage_error("-o would replace '%s', which holds raw data; name a new file",
+                               output);
+    }
+    bool is_input = names_file(&line.arguments.inputs, &target);
+    for (size_t i = 0; i < line.own_count; i++)
+        is_input = is_input || names_file(&line.given[i], &target);
+    if (is_input)
+        xm_cli_usage_error("-o would replace '%s', which this command also uses; name a new file",
+                           output);
+}
+
 xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
 {
     line.name = command->name ? command->name : program_invocation_short_name;
@@ -211,7 +244,9 @@ xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
         xm_threads_set((size_t)line.threads);
     xm_notes_set_quiet(line.quiet);
     hts_set_log_level(HTS_LOG_OFF);
-    if (!line.arguments.output)
+    if (line.arguments.output)
+        protect_inputs(line.arguments.output);
+    else
         line.arguments.output = "-";
     line.arguments.input = line.arguments.inputs.count ? line.arguments.inputs.item[0] : "-";
     return line.arguments;

@@ -75,6 +75,20 @@ static bool has_missing(const xm_table *table, size_t row)
     return missing;
 }
 
+static void warn_of_missing_values(const xm_table *table, size_t rows)
+{
+    size_t columns = table->columns.count;
+    size_t *missing = xm_alloc(columns, sizeof *missing);
+    size_t worst = 0;
+    for (size_t i = 0; i < table->rows.count * columns; i++) {
+        missing[i % columns] += isnan(table->values[i]) != 0;
+        worst = missing[i % columns] > missing[worst] ? i % columns : worst;
+    }
+    xm_warn("%s: missing values remove %zu of %zu rows; '%s' has the most, %zu", table->file, rows,
+            table->rows.count, table->columns.name[worst], missing[worst]);
+    free(missing);
+}
+
 static void keep_rows(xm_experiment *experiment, const bool *unmatched, const char *const *locus,
                       xm_row_order order)
 {
@@ -92,6 +106,8 @@ static void keep_rows(xm_experiment *experiment, const bool *unmatched, const ch
         else
             kept[count++] = (kept_row){row, name, xm_random_uniform(&random)};
     }
+    if (experiment->rows_missing > count)
+        warn_of_missing_values(table, experiment->rows_missing);
     if (order.shuffle) {
         qsort(kept, count, sizeof *kept, by_draw);
         experiment->draw = xm_alloc(count, sizeof *experiment->draw);

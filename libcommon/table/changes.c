@@ -6,6 +6,8 @@
 #include "libcommon/io/path.h"
 #include "libcommon/table/gather.h"
 
+#define P_VALUES "pvalue|padj|P.Value|adj.P.Val|FDR"
+
 typedef struct {
     const xm_input_options *opt;
     const xm_arguments *arguments;
@@ -23,6 +25,14 @@ static size_t *choose_column(void *context, xm_names *columns, const char *file,
     if (found == XM_NONE) {
         xm_error_set(err, file, 0, "there is no column '%s'; the columns of numbers are %s",
                      reader->column, xm_names_examples(columns).text);
+        return NULL;
+    }
+    if (xm_field_is_one_of(columns->name[found],
+                           P_VALUES "|baseMean|lfcSE|AveExpr|logCPM|F|LR|B")) {
+        xm_error_set(err, file, 0,
+                     "the column '%s' does not tell up from down; choose a signed statistic, such "
+                     "as stat, t or the log fold change",
+                     columns->name[found]);
         return NULL;
     }
     bool streamed = reader->arguments->inputs.count == 0 || strncmp(file, "/dev/", 5) == 0 ||
@@ -59,7 +69,7 @@ int xm_results_read(const xm_input_options *opt, const xm_arguments *arguments, 
 int xm_results_refuse(const xm_table *table, xm_error *err)
 {
     for (size_t i = 0; i < table->columns.count && table->columns.count > 1; i++) {
-        if (xm_field_is_one_of(table->columns.name[i], "pvalue|padj|P.Value|adj.P.Val|FDR"))
+        if (xm_field_is_one_of(table->columns.name[i], P_VALUES))
             return xm_fail(err,
                            "%s: this is a table of test results; choose among %s with --column, "
                            "best a signed statistic",

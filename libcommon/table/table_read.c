@@ -108,6 +108,9 @@ static int read_table(xm_records *in, const xm_table_request *request, const xm_
         xm_body_read(in, &layout, request, &body, err) == 0 &&
         check_body(&body, geo, file, err) == 0) {
         give_account(&body, request, file);
+        if (xm_text_ended_mid_line(in->text))
+            xm_warn("%s: the last line has no line end; if the file was cut, rows are missing",
+                    file);
         *out = assemble(&layout, &body, request, file);
         status = 0;
     }

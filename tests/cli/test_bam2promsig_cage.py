@@ -175,3 +175,9 @@ def test_a_reversed_library_gives_a_warning():
     write_rows("p.bed", [["chr1", 0, 99, "a", 0, "+"]])
     write_sam("a.sam", [Read("r", flag, "chr1", 5) for flag in (0, REVERSE, REVERSE)])
     assert "other strand" in run(*CAGE, "-q", "a.sam").stderr
+
+
+def test_tags_that_mostly_miss_the_promoters_draw_a_warning():
+    write_rows("p.bed", [["chr1", 100, 110, "a", 0, "+"]])
+    reads = [Read(f"r{start}", 0, "chr1", start) for start in range(109, 400)]
+    assert "genome build" in run(*CAGE, "-q", write_sam("a.sam", reads)).stderr

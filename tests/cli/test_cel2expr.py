@@ -252,3 +252,9 @@ def test_probe_matching_equals_a_plain_search(reverse):
     direct = run("cel2expr", *matching, *arrays()).stdout
     assert direct == run("cel2expr", "--probes", "probes", *arrays()).stdout
     assert "--chip" in fails("cel2expr", "--probes", "probes", *arrays(chip="Other"))
+
+
+def test_no_file_means_standard_input():
+    file = arrays()[0]
+    piped = parse_table(run("cel2expr", *cdf(), stdin=Path(file).read_bytes()).stdout)
+    assert np.array_equal(piped[2], table(*cdf(), file)[2])

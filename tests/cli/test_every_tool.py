@@ -126,3 +126,16 @@ def test_progress_shows_on_a_terminal_and_is_erased(counts):
         process.stdin.write(text[400000:])
     shown = os.read(ours, 1 << 16)
     assert b" MB\x1b[K" in shown and b"\r\x1b[Kcage2cpm: read" in shown
+
+
+def test_output_replaces_neither_inputs_nor_raw_data(counts):
+    Path("a.bam").write_text("reads")
+    Path("sheet.tsv").write_text("sample\tgroup\na\tx\nb\ty\n")
+    for target in ("a.bam", f"./{counts}", "sheet.tsv"):
+        before = read_text(target)
+        assert "would replace" in fails("cage2cpm", counts, "--samples", "sheet.tsv", "-o", target, status=2)
+        assert read_text(target) == before
+
+
+def test_a_table_cut_in_its_last_value_draws_a_warning(counts):
+    assert "no line end" in run("cage2cpm", "-q", stdin=read_text(counts)[:-2]).stderr

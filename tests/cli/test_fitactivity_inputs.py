@@ -158,3 +158,13 @@ def test_a_short_header_with_a_trailing_separator():
     expected = fit(*INPUTS[1:]).results()
     Path("r.tsv").write_text(read_text("e.tsv").removeprefix("id\t").replace("\n", "\t\n"))
     assert fit("r.tsv", "--signatures", "x.mtx").results() == expected
+
+
+def test_likely_slips_are_named():
+    case = Experiment(13)
+    assert "repeat --signatures" in fails(*INPUTS, "x.mtx", status=2)
+    write_table("de.tsv", case.rows, ["stat", "pvalue"], case.e[:, :2])
+    assert "up from down" in fails("fitactivity", "de.tsv", *INPUTS[2:], "--column", "pvalue")
+    case.e[:300, 4] = np.nan
+    case.write()
+    assert "remove 300 of 400 rows; 's4' has the most" in run(*INPUTS, "-q").stderr

@@ -94,6 +94,9 @@ int pass_fail_empty(const file_pass *pass, xm_error *err)
     return -1;
 }
 
+/* CAGE puts most of its tags in promoters. */
+static const double LEAST_CAGE_SHARE = 0.02;
+
 void pass_report(const file_pass *pass, const char *sample)
 {
     static const char *const formats[] = {[XM_READS_SAM] = "SAM",
@@ -109,6 +112,11 @@ void pass_report(const file_pass *pass, const char *sample)
     if (pass->facts.ended_mid_line)
         xm_warn("%s: the last line has no line end; if the file was cut, reads are missing",
                 xm_path_shown(pass->path));
+    const double *reads = pass->account.reads;
+    if (pass->opt->assay == ASSAY_CAGE && reads[COUNTED] < LEAST_CAGE_SHARE * reads[ELSEWHERE])
+        xm_warn("%s: only %.15g tags start in a promoter and %.15g elsewhere; check the assay, and "
+                "that reads and promoters are of one genome build",
+                sample, reads[COUNTED], reads[ELSEWHERE]);
     if (pass->doubts.length > 0)
         xm_warn("%s: %.*s", sample, (int)pass->doubts.length, pass->doubts.data);
 }

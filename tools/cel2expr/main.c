@@ -180,7 +180,7 @@ static int run(const options *opt, xm_error *err)
     return status;
 }
 
-static void check_options(const options *opt)
+static void check_options(options *opt)
 {
     bool has_operands = opt->arguments.inputs.count > 0;
     if (!opt->sequences != !opt->fasta)
@@ -191,7 +191,7 @@ static void check_options(const options *opt)
         xm_cli_usage_error(
             "--samples takes the files from its column 'path', in place of any listed here");
     if (!opt->samples && !has_operands && (!opt->sequences || opt->transcripts))
-        xm_cli_usage_error("give the CEL files, or a sheet of them with --samples");
+        opt->arguments.inputs = (xm_strings){&opt->arguments.input, 1};
 }
 
 int main(int argc, char **argv)

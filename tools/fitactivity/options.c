@@ -3,11 +3,20 @@
 #include <math.h>
 
 #include "libcommon/base/random.h"
+#include "libcommon/io/path.h"
 
 static void check_input(const options *opt, bool as_is)
 {
     bool lists = opt->up || opt->down;
     xm_inputs_check(&opt->input, &opt->arguments);
+    for (size_t i = 0; i < opt->arguments.inputs.count; i++) {
+        const char *path = opt->arguments.inputs.item[i];
+        if (xm_path_has_suffix(path, ".gmt") || xm_path_has_suffix(path, ".gmt.gz") ||
+            (!opt->input.cells &&
+             (xm_path_has_suffix(path, ".mtx") || xm_path_has_suffix(path, ".mtx.gz"))))
+            xm_cli_usage_error("'%s' is no table of signal; repeat --signatures for each set",
+                               path);
+    }
     if (opt->group && !opt->input.samples)
         xm_cli_usage_error("--group names columns of a sample sheet; give one with --samples");
     if (opt->baseline && (as_is || lists || opt->column))
