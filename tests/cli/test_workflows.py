@@ -127,7 +127,7 @@ def test_counts_give_what_the_pipe_gives_and_only_changes_rerun(workflow):
     from_ranking = {"ranking.tsv", "regulators.tsv", "targets.tsv", "network.tsv", "report.html"}
     assert remade(workflow, settings) == from_ranking
     assert "z.back" in read_text("results/ranking.tsv")
-    shell("sigtool select sim/signatures.mtx --min-coverage 0.05 -o sim/signatures.mtx")
+    shell("sigtool select sim/signatures.mtx --min-coverage 0.05 -o s; mv s sim/signatures.mtx")
     assert remade(workflow, settings) == from_ranking | {"fit.tsv"}
 
 
