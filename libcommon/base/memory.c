@@ -13,7 +13,8 @@ enum { PAGE_BYTES = 4096, HUGE_ARRAY_BYTES = 8 << 20 };
 
 void xm_out_of_memory(void)
 {
-    fprintf(stderr, "%s: out of memory; use a smaller input or allow more memory\n",
+    fprintf(stderr,
+            "%s: out of memory; use a smaller input or fewer threads, or allow more memory\n",
             program_invocation_short_name);
     exit(1);
 }

@@ -3,10 +3,12 @@
 #include <argp.h>
 #include <errno.h>
 #include <htslib/hts_log.h>
+#include <libgen.h>
 #include <math.h>
 #include <stdarg.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "libcommon/base/buffer.h"
 #include "libcommon/base/number.h"
@@ -220,6 +222,18 @@ static void protect_inputs(const char *output)
                            output);
 }
 
+/* Output is opened after the work, which may be long. */
+static void require_folder(const char *output)
+{
+    char *copy = xm_strdup(output);
+    int failure = access(dirname(copy), F_OK) < 0 ? errno : 0;
+    free(copy);
+    if (failure) {
+        xm_error err;
+        exit(xm_cli_finish(xm_fail(&err, "%s: cannot write: %s", output, strerror(failure)), &err));
+    }
+}
+
 xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
 {
     line.name = command->name ? command->name : program_invocation_short_name;
@@ -244,6 +258,8 @@ xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
         xm_threads_set((size_t)line.threads);
     xm_notes_set_quiet(line.quiet);
     hts_set_log_level(HTS_LOG_OFF);
+    if (line.arguments.output && !command->output)
+        require_folder(line.arguments.output);
     if (line.arguments.output)
         protect_inputs(line.arguments.output);
     else

@@ -132,7 +132,8 @@ int xm_staging_open(const char *path, xm_error *err)
         if (target)
             fd = create_beside(target, exists ? status.st_mode & 0777 : new_file_mode());
     }
-    return fd >= 0 ? fd : xm_fail(err, "%s: cannot write: %s", path, strerror(errno));
+    const char *name = strcmp(path, "-") == 0 ? "standard output" : path;
+    return fd >= 0 ? fd : xm_fail(err, "%s: cannot write: %s", name, strerror(errno));
 }
 
 static void forget_first(void)

@@ -1,5 +1,7 @@
 #include "libcommon/results/ranking.h"
 
+#include <math.h>
+
 #include "libcommon/base/probability.h"
 #include "libcommon/io/output.h"
 #include "libcommon/table/fields.h"
@@ -10,6 +12,13 @@ static const char *field_or_name(const xm_ranking *ranking, size_t entry, const 
 {
     return xm_labels_get_or_name(&ranking->entries, entry,
                                  xm_labels_find_field(&ranking->entries, field));
+}
+
+bool xm_effects_mirror(const xm_effect *effect, size_t contrasts)
+{
+    return contrasts == 2 && effect[1].activity != 0 &&
+           fabs(effect[0].activity + effect[1].activity) <= 1e-8 * fabs(effect[1].activity) &&
+           !(fabs(effect[0].se - effect[1].se) > 1e-6 * effect[1].se);
 }
 
 const char *xm_ranking_signature(const xm_ranking *ranking, size_t entry)

@@ -8,6 +8,10 @@ typedef struct {
     double activity, se, z;
 } xm_effect;
 
+/* True for the contrasts of two groups with their mean, which differ only in sign. Rounding would
+ * decide which is the stronger, so the second group always gives the direction. */
+bool xm_effects_mirror(const xm_effect *effect, size_t contrasts);
+
 typedef struct {
     double z;
     double log_p, log_q; /* natural logs; NaN when the pooling claims none */

@@ -5,6 +5,7 @@
 #include "libcommon/base/memory.h"
 #include "model/fit/elastic.h"
 #include "model/fit/ridge_methods.h"
+#include "model/linalg/blas.h"
 
 /* A regression on each signature alone, with the usual error of its slope. */
 static void fit_univariate(const xm_fit_problem *problem, const xm_design *design,
@@ -34,6 +35,7 @@ int xm_fit(const xm_fit_problem *problem, xm_fit_settings settings, xm_fit_table
            xm_twins *twins, xm_error *err)
 {
     size_t samples = problem->samples;
+    xm_blas_prepare();
     fit->activity = xm_alloc(problem->signatures, samples * sizeof(double));
     fit->se = xm_alloc(problem->signatures, samples * sizeof(double));
     fit->correlation = xm_alloc(samples, samples * sizeof(double));

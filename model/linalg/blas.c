@@ -4,7 +4,10 @@
 #include <lapacke.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
+#include "libcommon/base/limits.h"
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 
@@ -34,9 +37,34 @@ __attribute__((constructor(101))) static void show_cpus(void)
         sched_setaffinity(0, sizeof all_cpus, &all_cpus);
 }
 
+/* OpenBLAS exports these, but declares them in no installed header. */
+void *blas_memory_alloc(int position);
+void blas_memory_free(void *buffer);
+
+/* OpenBLAS maps a buffer for each thread that calls it, and retries for ever when a limit on
+ * address space forbids that. So under such a limit they are all mapped first, after a trial. */
+static void reserve_buffers(void)
+{
+    const size_t buffer_bytes = (size_t)130 << 20;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+        return;
+    size_t count = xm_threads();
+    void *trial = mmap(NULL, count * buffer_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        xm_out_of_memory();
+    munmap(trial, count * buffer_bytes);
+    void *buffer[XM_MAX_THREADS];
+    for (size_t i = 0; i < count; i++)
+        buffer[i] = blas_memory_alloc(0);
+    for (size_t i = 0; i < count; i++)
+        blas_memory_free(buffer[i]);
+}
+
 static void use_one_thread(void)
 {
     openblas_set_num_threads(1);
+    reserve_buffers();
 }
 
 void xm_blas_prepare(void)

@@ -29,6 +29,11 @@ static double combine(double *z, size_t count)
     return copysign(xm_normal_z_of_log_p(xm_simes(z, count)), strongest);
 }
 
+static double directed(double z, const xm_effect *effect, size_t contrasts)
+{
+    return xm_effects_mirror(effect, contrasts) ? copysign(z, effect[1].z) : z;
+}
+
 static double stouffer_of(const xm_effect *effect, size_t contrasts)
 {
     double sum = 0;
@@ -82,7 +87,7 @@ static void score_signatures(void *context, size_t from, size_t to)
         for (size_t i = 0; i < contrasts; i++)
             z[i] = has_errors ? effect[i].z : effect[i].activity;
         if (job->pool == XM_POOL_CALIBRATED)
-            score->z = combine(z, contrasts);
+            score->z = directed(combine(z, contrasts), effect, contrasts);
         else if (job->pool == XM_POOL_WEIGHTED && has_errors)
             score->z = score->stouffer;
         else
@@ -147,10 +152,12 @@ static void score_regulator(void *context, size_t regulator, size_t worker)
             z[m] = signatures->effect[member[m] * contrasts + i].z;
         effect[i].z = combine_members(job, regulator, i, z, members);
     }
+    if (xm_effects_mirror(effect, contrasts))
+        effect[0].z = -effect[1].z;
     size_t tests = job->test ? contrasts : members;
     for (size_t i = 0; i < tests; i++)
         z[i] = job->test ? effect[i].z : signatures->score[member[i]].z;
-    score->z = combine(z, tests);
+    score->z = directed(combine(z, tests), effect, contrasts);
     score->stouffer = stouffer_of(effect, contrasts);
     free(z);
 }

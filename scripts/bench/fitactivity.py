@@ -14,7 +14,7 @@ numpy.linalg.eigh(x.T @ x)
 print(time.perf_counter() - began)
 """
 
-# Only the cross-validated fits of the six infected samples.
+# Only the cross-validated fits of the first infected samples, of six.
 GLMNET = """
 lines <- readLines("{folder}/remap600.mtx.gz")
 x <- as(Matrix::readMM("{folder}/remap600.mtx.gz"), "CsparseMatrix") * 1
@@ -25,7 +25,7 @@ x <- x[, Matrix::colSums(x) >= 5]
 x <- as.matrix(x)
 y <- e[, 4:9] - rowMeans(e[, 1:3])
 invisible(loadNamespace("glmnet"))
-cat(system.time(for (s in 1:6) glmnet::cv.glmnet(x, y[, s], alpha = {alpha}))[["elapsed"]])
+cat(system.time(for (s in 1:{samples}) glmnet::cv.glmnet(x, y[, s], alpha = {alpha}))[["elapsed"]])
 """
 
 
@@ -41,15 +41,16 @@ def simulated(name: str, size: str) -> str:
     return pipe(f"{name}/counts.tsv", f"{name}/signatures.mtx", f"{name}/samples.tsv", "0h")
 
 
-def rinderpest(options: str, alpha: float) -> None:
+def rinderpest(options: str, alpha: float, samples: int) -> None:
     folder = DATA / "rinderpest"
     if not folder.exists():
         print(f"skipped: {folder} is absent", file=sys.stderr)
         return
     files = [str(folder / name) for name in ("counts.tsv.gz", "remap600.mtx.gz", "samples.tsv")]
     ours = measure(pipe(files[0], files[1], files[2], "00hr", options), runs=5)
-    peer = shell(f"Rscript - <<'END'\n{GLMNET.format(folder=folder, alpha=alpha)}\nEND")
-    report(f"Rinderpest {options}", ours, {"cv.glmnet alone": Timing(float(peer), 0)})
+    script = GLMNET.format(folder=folder, alpha=alpha, samples=samples)
+    peer = Timing(float(shell(f"Rscript - <<'END'\n{script}\nEND")), 0)
+    report(f"Rinderpest {options}", ours, {f"cv.glmnet on {samples} of 6 samples": peer})
 
 
 def remap() -> None:
@@ -66,9 +67,9 @@ def once(name: str, job: str, size: str) -> None:
 
 
 CASES = {
-    "rinderpest": lambda: rinderpest("", 0),
-    "lasso": lambda: rinderpest("--alpha 1", 1),
-    "elastic": lambda: rinderpest("--alpha 0.5", 0.5),
+    "rinderpest": lambda: rinderpest("", 0, 6),
+    "lasso": lambda: rinderpest("--alpha 1", 1, 1),
+    "elastic": lambda: rinderpest("--alpha 0.5", 0.5, 1),
     "remap": remap,
     "samples": lambda: once(
         "samples", "25,000 x 3,600 x 1,000", "--n-signatures 3600 --n-groups 100 --n-replicates 10"

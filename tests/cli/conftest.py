@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+# Tests run side by side, so NumPy and R must not start threads of their own.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 from harness import BIN
 
 

@@ -139,3 +139,7 @@ def test_output_replaces_neither_inputs_nor_raw_data(counts):
 
 def test_a_table_cut_in_its_last_value_draws_a_warning(counts):
     assert "no line end" in run("cage2cpm", "-q", stdin=read_text(counts)[:-2]).stderr
+
+
+def test_a_missing_output_folder_is_found_before_any_input_is_read():
+    assert "absent/out: cannot write" in fails("cage2cpm", "no-such-input", "-o", "absent/out")

@@ -168,3 +168,11 @@ def test_likely_slips_are_named():
     case.e[:300, 4] = np.nan
     case.write()
     assert "remove 300 of 400 rows; 's4' has the most" in run(*INPUTS, "-q").stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="needs a limit on address space")
+def test_tight_address_space_ends_the_run_one_way_or_the_other():
+    Experiment(14, 700, 300)
+    command = "timeout 60 fitactivity e.tsv --signatures x.mtx -q -t 2 -o fit.tsv 2>>log; echo $?"
+    ends = [run("bash", "-c", f"ulimit -v {mb}000; {command}").stdout for mb in range(150, 800, 50)]
+    assert set(ends) == {"0\n", "1\n"} and "out of memory" in read_text("log")

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from fit_oracle import Experiment
 from harness import data, fails, read_text, records, run, write_mtx, write_rows, write_table
 from rank_oracle import column, rankz, simes, two_sided
 
@@ -188,3 +189,12 @@ def test_evidence_must_suit_the_rows():
     assert "'##concentration' line of 'x3'" in fails("rankz", "--by=regulator", stdin=lacking)
     ulm = experiment(INTERLEAVED, options=["--method=ulm"])
     assert "default method" in fails("rankz", "--by=regulator", "--combine=pooled", stdin=ulm)
+
+
+@pytest.mark.parametrize("by", ["signature", "regulator"])
+@pytest.mark.parametrize("method", ["ridge", "ulm"])
+def test_two_groups_without_a_baseline_take_the_sign_of_the_second(by, method):
+    fit = Experiment(1, groups=2, replicates=3).fit("--method", method)
+    for row in records(run("rankz", "--by", by, stdin=fit.text).stdout):
+        assert float(row["z"]) == pytest.approx(float(row["z.g1"]))
+        assert float(row["z.g0"]) == pytest.approx(-float(row["z.g1"]))

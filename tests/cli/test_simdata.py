@@ -191,3 +191,9 @@ def test_wrong_requests_are_refused():
     huge = ("--n-promoters", 50_000_000, "--n-signatures", 1_000_000)
     assert "this simulation" in fails("simdata", "-o", "sim", *huge)
     assert not Path("sim").exists()
+
+
+def test_a_folder_of_real_files_is_left_alone():
+    shell("mkdir mine; echo real >mine/counts.tsv")
+    assert "could be overwritten" in fails("simdata", "-o", "mine")
+    assert read_text("mine/counts.tsv") == "real\n"

@@ -67,6 +67,8 @@ int ranked_fit_read(const char *fit, const char *ranking, ranked_fit *out, xm_er
 size_t strongest_contrast(const ranked_fit *model, size_t entry)
 {
     const xm_effect *effect = effects_of(model, entry);
+    if (xm_effects_mirror(effect, model->ranking.contrasts.count))
+        return 1;
     size_t best = XM_NONE;
     double largest = 0;
     for (size_t c = 0; c < model->ranking.contrasts.count; c++) {

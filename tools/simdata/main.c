@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <math.h>
 #include <strings.h>
 
@@ -5,6 +6,7 @@
 #include "libcommon/cli/cli.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/io/folder.h"
+#include "libcommon/io/text.h"
 #include "tools/simdata/experiment.h"
 
 static const struct {
@@ -98,9 +100,35 @@ static double bytes_needed(const options *opt)
     return (double)plan->promoters * (600 + columns / 8 + 2 * sizeof(double) * samples);
 }
 
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+/* Real experiments have files named counts.tsv and samples.tsv too. */
+static int check_folder(const char *folder, xm_error *err)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_visible, NULL);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    char *notice = xm_format("%s/README.txt", folder);
+    xm_text *text = xm_text_open(notice, err);
+    const char *start = text ? xm_text_peek(text, 1, err) : NULL;
+    bool simulated = start && strncmp(start, "SIMULATED", 9) == 0;
+    xm_text_close(text);
+    free(notice);
+    if (count > 0 && !simulated)
+        return xm_fail(err, "%s: holds other files, which could be overwritten; name a new folder",
+                       folder);
+    return 0;
+}
+
 static int run(const options *opt, experiment *sim, xm_error *err)
 {
-    if (xm_memory_require(bytes_needed(opt), "this simulation", err) < 0 ||
+    if (check_folder(opt->folder, err) < 0 ||
+        xm_memory_require(bytes_needed(opt), "this simulation", err) < 0 ||
         experiment_make(&opt->plan, sim, err) < 0 || xm_folder_make(opt->folder, err) < 0)
         return -1;
     if (opt->needs_signatures)
