@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "libcommon/base/memory.h"
 
@@ -28,6 +29,16 @@ char *xm_path_stem(const char *path)
         cut_extension(stem);
     cut_extension(stem);
     return stem;
+}
+
+char *xm_path_listed(const char *path, const char *list)
+{
+    const char *slash = list && *path != '/' ? strrchr(list, '/') : NULL;
+    char *beside = slash ? xm_format("%.*s/%s", (int)(slash - list), list, path) : NULL;
+    if (beside && access(beside, F_OK) == 0)
+        return beside;
+    free(beside);
+    return xm_strdup(path);
 }
 
 const char *xm_path_shown(const char *path)

@@ -10,6 +10,10 @@ bool xm_path_has_suffix(const char *path, const char *suffix);
 /* "dir/remap.v2.mtx.gz" gives "remap.v2". The caller frees it. */
 char *xm_path_stem(const char *path);
 
+/* The file that `path` stands for in the sheet or list called `list`, which may be NULL. A relative
+ * path is looked for beside the list, and then in the working folder. The caller frees it. */
+char *xm_path_listed(const char *path, const char *list);
+
 /* The name to show in messages: "standard input" for "-". */
 const char *xm_path_shown(const char *path);
 

@@ -1,9 +1,9 @@
 #include "libcommon/table/sheet.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "libcommon/base/memory.h"
+#include "libcommon/io/path.h"
 
 void xm_sheet_assign_last(xm_sheet *sheet, const char *group)
 {
@@ -46,13 +46,7 @@ char *xm_sheet_path(const xm_sheet *sheet, size_t sample, const char *column, xm
                      xm_names_examples(&sheet->samples.fields).text);
         return NULL;
     }
-    const char *slash = sheet->file && *path != '/' ? strrchr(sheet->file, '/') : NULL;
-    char *beside =
-        slash ? xm_format("%.*s/%s", (int)(slash - sheet->file), sheet->file, path) : NULL;
-    if (beside && access(beside, F_OK) == 0)
-        return beside;
-    free(beside);
-    return xm_strdup(path);
+    return xm_path_listed(path, sheet->file);
 }
 
 size_t xm_sheet_find_group(const xm_sheet *sheet, const char *name, xm_error *err)

@@ -31,8 +31,8 @@ typedef struct {
 XM_MUST_CHECK int xm_sheet_read_kind(const char *path, const xm_sheet_kind *kind,
                                      const char *group_columns, xm_sheet *out, xm_error *err);
 
-/* The file that a sample's `column` names. A relative path is looked for beside the sheet, and then
- * in the working folder. The caller frees it; NULL when there is no such column or value. */
+/* The file that a sample's `column` names, as xm_path_listed() finds it.
+ * The caller frees it; NULL when there is no such column or value. */
 char *xm_sheet_path(const xm_sheet *sheet, size_t sample, const char *column, xm_error *err);
 
 /* A sheet in which each of `samples` is its own group. */

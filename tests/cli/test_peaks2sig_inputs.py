@@ -282,3 +282,18 @@ def test_options_that_the_files_cannot_serve():
     assert "before column 6" in fails(*COMMAND, "--strand", "same", stdin="chr1\t1\t2\tx\t+\n")
     write_rows("promoters.bed", [["chr1", 100, 200]])
     assert "has no strands" in fails(*COMMAND, "--tss", stdin=CLEAN)
+
+
+def test_a_listed_path_is_looked_for_beside_the_list_first():
+    Path("set").mkdir()
+    write_rows("x.bed", [["chr1", 150, 151]])
+    write_rows("y.bed", [["chr1", 150, 151]])
+    write_rows("set/x.bed", [["chr1", 350, 351]])
+    expected = {"x": [0, 1], "y": [1, 0]}
+    assert values_of("--list", write_rows("set/peaks.txt", [["x.bed"], ["y.bed"]])) == expected
+
+    for peaks in ("x", "y", "set/x"):
+        run(*COMMAND, f"{peaks}.bed", "-o", f"{peaks}.mtx")
+    shards = write_rows("set/shards.txt", [["x.mtx"], ["y.mtx"]])
+    united = parse_mtx(run("sigtool", "union", "--list", shards).stdout)[2]
+    assert united.T.tolist() == list(expected.values())

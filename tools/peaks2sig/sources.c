@@ -22,19 +22,6 @@ int sources_add(peak_sources *sources, const char *path, const char *name, xm_er
     return 0;
 }
 
-/* A relative path that is not found from here is tried beside the list. */
-static char *locate(const char *path, const char *list)
-{
-    const char *slash = strrchr(list, '/');
-    if (slash && *path != '/' && access(path, F_OK) != 0) {
-        char *beside = xm_format("%.*s/%s", (int)(slash - list), list, path);
-        if (access(beside, F_OK) == 0)
-            return beside;
-        free(beside);
-    }
-    return xm_strdup(path);
-}
-
 static int add_row(peak_sources *sources, const xm_records *in, xm_error *err)
 {
     const xm_fields *header = &in->header;
@@ -42,7 +29,7 @@ static int add_row(peak_sources *sources, const xm_records *in, xm_error *err)
     size_t name_column = header->count ? xm_fields_find(header, NAME_HEADERS) : 1;
     if (*xm_field(&in->row, path_column) == '\0')
         return xm_records_fail(in, err, "the row has no path; complete or remove it");
-    char *path = locate(xm_field(&in->row, path_column), xm_text_name(in->text));
+    char *path = xm_path_listed(xm_field(&in->row, path_column), xm_text_name(in->text));
     int status = sources_add(sources, path, xm_field(&in->row, name_column), err);
     if (status < 0)
         status = xm_records_fail(in, err, "'%s' is listed twice; keep one row", path);

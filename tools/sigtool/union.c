@@ -3,6 +3,7 @@
 #include "libcommon/base/parallel.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/cli/progress.h"
+#include "libcommon/io/path.h"
 #include "libcommon/signatures/combine.h"
 #include "libcommon/signatures/fields.h"
 #include "libcommon/table/records.h"
@@ -123,15 +124,28 @@ static int add_shard(void *context, size_t worker, xm_error *err)
     return status;
 }
 
+static int add_path(xm_names *paths, const char *path, xm_error *err)
+{
+    if (!xm_names_add_new(paths, path))
+        return xm_fail(err, "%s: is given twice; give each shard once", path);
+    return 0;
+}
+
 static int gather_paths(xm_strings inputs, const char *list, xm_names *paths, xm_error *err)
 {
-    if (list && xm_names_read(list, false, paths, err) < 0)
+    xm_names listed = {0};
+    if (list && xm_names_read(list, false, &listed, err) < 0)
         return -1;
-    for (size_t i = 0; i < inputs.count; i++) {
-        if (!xm_names_add_new(paths, inputs.item[i]))
-            return xm_fail(err, "%s: is given twice; give each shard once", inputs.item[i]);
+    int status = 0;
+    for (size_t i = 0; i < listed.count && status == 0; i++) {
+        char *path = xm_path_listed(listed.name[i], list);
+        status = add_path(paths, path, err);
+        free(path);
     }
-    return paths->count > 0 ? 0 : xm_fail(err, "%s: lists no shards", list);
+    xm_names_free(&listed);
+    for (size_t i = 0; i < inputs.count && status == 0; i++)
+        status = add_path(paths, inputs.item[i], err);
+    return paths->count > 0 ? status : xm_fail(err, "%s: lists no shards", list);
 }
 
 static int unite(const options *opt, xm_arguments arguments, xm_error *err)
