@@ -59,7 +59,7 @@ typedef struct {
 
 static bool is_unset(const char *text)
 {
-    return *text == '\0' || strcmp(text, ".") == 0 || (strlen(text) <= 4 && xm_is_missing(text));
+    return strcmp(text, ".") == 0 || xm_field_is_blank_name(text);
 }
 
 static int parse_region(const read_job *job, const xm_fields *row, const xm_block *block,

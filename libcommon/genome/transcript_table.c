@@ -1,7 +1,6 @@
 #include "libcommon/genome/transcript_table.h"
 
 #include "libcommon/base/limits.h"
-#include "libcommon/base/number.h"
 #include "libcommon/base/sort.h"
 #include "libcommon/io/output.h"
 #include "libcommon/table/records.h"
@@ -11,7 +10,7 @@ enum { ROWS_PER_TASK = 1024 };
 
 static size_t add_optional(xm_names *names, const char *name)
 {
-    return xm_is_missing(name) ? XM_NONE : xm_names_add(names, name);
+    return xm_field_is_blank_name(name) ? XM_NONE : xm_names_add(names, name);
 }
 
 static int add_row(xm_transcript_table *table, const xm_records *in, const size_t *column,

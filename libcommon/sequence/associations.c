@@ -1,6 +1,5 @@
 #include "libcommon/sequence/associations.h"
 
-#include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/table/records.h"
 
@@ -24,7 +23,7 @@ static void add_regulators(xm_names *list, char *field)
         field = third + 1;
     }
     for (char *name; (name = strsep(&field, ";,: "));) {
-        if (!xm_is_missing(name))
+        if (!xm_field_is_blank_name(name))
             xm_names_add(list, name);
     }
 }

@@ -126,8 +126,8 @@ bool xm_fields_are_void(const xm_fields *fields)
 
 bool xm_field_is_blank_name(const char *text)
 {
-    static const char *const spellings[] = {"",     "NA",   "N/A", "#N/A", "NaN",
-                                            "NULL", "null", "-",   "---"};
+    static const char *const spellings[] = {"",    "NA",   "N/A",  "n/a", "#N/A",
+                                            "NaN", "NULL", "null", "-",   "---"};
     for (size_t i = 0; i < XM_COUNT(spellings); i++) {
         if (*text == *spellings[i] && strcmp(text, spellings[i]) == 0)
             return true;

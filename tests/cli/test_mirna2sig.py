@@ -301,3 +301,15 @@ def test_the_output_of_the_targetscan_scripts():
             result = run("mirna2sig", path, "--taxon", species, *words)
             assert entries(result.stdout) == pytest.approx(expected, rel=1e-9)
     assert "BL_PCT" in fails("mirna2sig", data("mirna/targetscan_70_output.txt"))
+
+
+@pytest.mark.parametrize("symbol", ["na", "nan"])
+def test_fly_genes_are_not_missing_values(symbol):
+    row = site("miR-1", 0, 10, 0.5)
+    row[2] = symbol
+    write_rows("s.txt", [HEADER, row])
+    write_rows("p.bed", [["chr1", 10, 20, "p", 0, "+", symbol]])
+    write_rows("t.tsv", [LINKS, ["p", "other", "NA", symbol]])
+    assert entries(run("mirna2sig", "s.txt").stdout) == {(symbol, "miR-1"): 0.5}
+    for words in (("--promoters", "p.bed"), ("--transcripts", "t.tsv")):
+        assert entries(run("mirna2sig", "s.txt", *words).stdout) == {("p", "miR-1"): 0.5}

@@ -2,10 +2,10 @@
 
 #include "libcommon/base/accession.h"
 #include "libcommon/base/groups.h"
-#include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/genome/promoters.h"
 #include "libcommon/genome/transcript_table.h"
+#include "libcommon/table/fields.h"
 
 const char *const identifier_kinds[] = {"transcript", "gene", "symbol", "auto", NULL};
 static const char *const identifier_words[] = {"transcript ID", "gene ID", "gene symbol"};
@@ -31,7 +31,7 @@ static xm_groups group_transcripts(const xm_labels *transcripts, int by)
     xm_groups keys = {0};
     for (size_t transcript = 0; transcript < transcripts->names.count; transcript++) {
         const char *name = identifier_of(transcripts, transcript, by);
-        if (!xm_is_missing(name))
+        if (!xm_field_is_blank_name(name))
             xm_groups_add(&keys, name, transcript);
     }
     return keys;

@@ -150,7 +150,7 @@ static int next_gene(gene_reader *in, xm_names *texts, xm_error *err)
             text = first_fantom_gene(row->field[in->column[fact]], &several);
         if (fact == ENTREZ)
             text = several ? "" : single_entrez(text, digits);
-        size_t index = xm_is_missing(text) ? XM_NONE : xm_names_add(texts, text);
+        size_t index = xm_field_is_blank_name(text) ? XM_NONE : xm_names_add(texts, text);
         in->gene[fact] = index == XM_NONE ? "" : texts->name[index];
     }
     return more;
