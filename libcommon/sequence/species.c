@@ -33,7 +33,8 @@ int xm_species_start(xm_species *species, const xm_tree *tree, const char *wante
     return status;
 }
 
-size_t xm_species_leaf(const xm_species *species, const char *sequence)
+/* The leaf whose name `sequence` starts with, up to a mark such as '.' or '_'; or XM_NONE. */
+static size_t leaf_of(const xm_species *species, const char *sequence)
 {
     char start[MAX_NAME_BYTES + 1];
     size_t length = strnlen(sequence, MAX_NAME_BYTES), leaf = XM_NONE;
@@ -49,7 +50,7 @@ size_t xm_species_leaf(const xm_species *species, const char *sequence)
 int xm_species_set_reference(xm_species *species, const char *sequence, const char *file,
                              size_t line, xm_error *err)
 {
-    size_t leaf = xm_species_leaf(species, sequence);
+    size_t leaf = leaf_of(species, sequence);
     if (leaf == XM_NONE)
         return xm_fail_at(err, file, line,
                           "the reference '%s' starts with no species of the tree (%s); name its "
@@ -67,7 +68,7 @@ int xm_species_set_reference(xm_species *species, const char *sequence, const ch
 int xm_species_of(xm_species *species, const char *sequence, const char *file, size_t line,
                   size_t *index, xm_error *err)
 {
-    size_t leaf = xm_species_leaf(species, sequence);
+    size_t leaf = leaf_of(species, sequence);
     *index = XM_NONE;
     if (leaf == XM_NONE) {
         char *name = xm_strndup(sequence, strcspn(sequence, "._"));

@@ -21,9 +21,6 @@ typedef struct {
 XM_MUST_CHECK int xm_species_start(xm_species *species, const xm_tree *tree, const char *wanted,
                                    const char *reference, xm_error *err);
 
-/* The leaf whose name `sequence` starts with, up to a mark such as '.' or '_'; or XM_NONE. */
-size_t xm_species_leaf(const xm_species *species, const char *sequence);
-
 /* Takes the species of `sequence` as the reference, or checks that it is that one. */
 XM_MUST_CHECK int xm_species_set_reference(xm_species *species, const char *sequence,
                                            const char *file, size_t line, xm_error *err);

@@ -140,13 +140,6 @@ xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values
     return vector;
 }
 
-void xm_sparse_to_dense(const xm_sparse *vector, size_t length, double *dense)
-{
-    memset(dense, 0, length * sizeof *dense);
-    XM_FOR_ENTRIES (entry, vector)
-        dense[entry.position] = entry.value;
-}
-
 xm_sparse xm_sparse_move(const xm_sparse *vector, const size_t *target, size_t length)
 {
     uint32_t *positions = xm_resize(NULL, vector->count, sizeof *positions);

@@ -73,9 +73,6 @@ xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values
 void xm_sparse_place_values(xm_sparse *vector, const uint32_t *positions, const double *values,
                             size_t count, size_t length);
 
-/* Fills all of dense[0..length). */
-void xm_sparse_to_dense(const xm_sparse *vector, size_t length, double *dense);
-
 /* Moves each entry to target[position] in a new vector of `length`; XM_NONE drops it.
  * Targets must be distinct. */
 xm_sparse xm_sparse_move(const xm_sparse *vector, const size_t *target, size_t length);

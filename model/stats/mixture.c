@@ -134,11 +134,6 @@ bool xm_mixture_fit(const double *values, size_t count, xm_mixture *mixture)
     return true;
 }
 
-double xm_mixture_posterior(const xm_mixture *mixture, double value)
-{
-    return posterior_at(log_odds_of(mixture), value - mixture->mean[0]);
-}
-
 double xm_mixture_threshold(const xm_mixture *mixture, double probability)
 {
     log_odds odds = log_odds_of(mixture);

@@ -15,11 +15,9 @@ typedef struct {
  * with `count`. Runs on the calling thread. False when no two values differ. */
 bool xm_mixture_fit(const double *values, size_t count, xm_mixture *mixture);
 
-/* The probability that `value` comes from the upper component. */
-double xm_mixture_posterior(const xm_mixture *mixture, double value);
-
-/* The value at which the posterior rises through `probability`, or an infinity when it never does.
- * Classify by this: the posterior itself turns back far out in the narrower component's tail. */
+/* The value at which the upper component's posterior rises through `probability`, or an infinity
+ * when it never does. Classify by this: the posterior itself turns back far out in the narrower
+ * component's tail. */
 double xm_mixture_threshold(const xm_mixture *mixture, double probability);
 
 #endif

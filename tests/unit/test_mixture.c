@@ -59,7 +59,6 @@ TEST(equals_plain_em)
     double cut = xm_mixture_threshold(&fit, 0.4);
     assert_true(fit.mean[0] < cut && cut < fit.mean[1]);
     assert_close(density(&fit, 1, cut) / density(&fit, 0, cut), 0.4 / 0.6, 1e-9);
-    assert_close(xm_mixture_posterior(&fit, cut), 0.4, 1e-9);
     free(values);
 }
 

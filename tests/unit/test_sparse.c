@@ -21,7 +21,8 @@ static double *random_matrix(size_t rows, size_t columns)
 static void assert_holds(const xm_sparse *vector, const double *expected, size_t length)
 {
     double *dense = xm_alloc(length, sizeof *dense);
-    xm_sparse_to_dense(vector, length, dense);
+    XM_FOR_ENTRIES (entry, vector)
+        dense[entry.position] = entry.value;
     size_t entries = 0;
     for (size_t i = 0; i < length; i++) {
         assert_true(dense[i] == expected[i] && xm_bit(vector->bits, i) == (expected[i] != 0));
