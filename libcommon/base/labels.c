@@ -60,6 +60,16 @@ bool xm_labels_append(xm_labels *labels, const char *name, const xm_labels *from
     return true;
 }
 
+void xm_labels_override(xm_labels *labels, size_t item, const xm_labels *from, size_t from_item)
+{
+    for (size_t field = 0; field < from->fields.count; field++) {
+        const char *value = xm_labels_get(from, from_item, field);
+        if (*value)
+            xm_labels_set(labels, item, xm_labels_add_field(labels, from->fields.name[field]),
+                          value);
+    }
+}
+
 xm_labels xm_labels_select(const xm_labels *labels, const size_t *picks, size_t count)
 {
     xm_labels selected = {0};

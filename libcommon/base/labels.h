@@ -32,6 +32,9 @@ const char *xm_labels_get_or_name(const xm_labels *labels, size_t item, size_t f
 /* Appends an item of `from`, with its fields, under `name`. False if that name is taken. */
 bool xm_labels_append(xm_labels *labels, const char *name, const xm_labels *from, size_t item);
 
+/* Sets the fields of `item` that `from` has a value for. */
+void xm_labels_override(xm_labels *labels, size_t item, const xm_labels *from, size_t from_item);
+
 /* The items at `picks`, which must be distinct. NULL picks the first `count`. */
 xm_labels xm_labels_select(const xm_labels *labels, const size_t *picks, size_t count);
 

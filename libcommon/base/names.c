@@ -203,6 +203,21 @@ xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t coun
     return selected;
 }
 
+static int compare_names(const void *a, const void *b, void *names)
+{
+    char *const *name = names;
+    return strcmp(name[*(const size_t *)a], name[*(const size_t *)b]);
+}
+
+size_t *xm_names_order(const xm_names *names)
+{
+    size_t *order = xm_alloc(names->count, sizeof *order);
+    for (size_t i = 0; i < names->count; i++)
+        order[i] = i;
+    qsort_r(order, names->count, sizeof *order, compare_names, names->name);
+    return order;
+}
+
 size_t *xm_names_match(const xm_names *from, const xm_names *to, size_t *matched)
 {
     size_t *found = xm_alloc(from->count, sizeof *found);

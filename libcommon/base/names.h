@@ -39,6 +39,9 @@ void xm_names_find_each(const xm_names *names, const char *const *wanted, size_t
 /* The names at `picks`, which must be distinct. NULL picks the first `count`. */
 xm_names xm_names_select(const xm_names *names, const size_t *picks, size_t count);
 
+/* The indices that put `names` in the order of their bytes. The caller frees the array. */
+size_t *xm_names_order(const xm_names *names);
+
 /* For each name of `from`, its index in `to` or XM_NONE. The caller frees the array.
  * `matched` may be NULL. */
 size_t *xm_names_match(const xm_names *from, const xm_names *to, size_t *matched);

@@ -46,21 +46,6 @@ xm_groups xm_labels_group_by_parts(const xm_labels *labels, const char *field)
     return groups;
 }
 
-static int compare_names(const void *a, const void *b, void *names)
-{
-    char *const *name = names;
-    return strcmp(name[*(const size_t *)a], name[*(const size_t *)b]);
-}
-
-size_t *xm_names_order(const xm_names *names)
-{
-    size_t *order = xm_alloc(names->count, sizeof *order);
-    for (size_t i = 0; i < names->count; i++)
-        order[i] = i;
-    qsort_r(order, names->count, sizeof *order, compare_names, names->name);
-    return order;
-}
-
 char *xm_parts_join(const xm_names *parts)
 {
     size_t *order = xm_names_order(parts);

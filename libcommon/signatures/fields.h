@@ -19,9 +19,6 @@ xm_groups xm_labels_group_by_parts(const xm_labels *labels, const char *field);
 /* The parts sorted and joined by ';'. The caller frees the text. */
 char *xm_parts_join(const xm_names *parts);
 
-/* The indices that put `names` in the order of their bytes. The caller frees the array. */
-size_t *xm_names_order(const xm_names *names);
-
 /* Gives an item the fields of some `members` of `from`: the number of `peaks` is summed, and any
  * other field gets all their distinct parts. `labels` and `from` must differ. */
 void xm_labels_pool(xm_labels *labels, size_t item, const xm_labels *from, const xm_group *members);

@@ -1,5 +1,6 @@
 /* ChIP-Atlas's list of experiments, and tables of corrections. */
-#include "libcommon/signatures/experiments.h"
+#include "libcommon/signatures/chip_atlas.h"
+#include "libcommon/signatures/corrections.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -98,21 +98,19 @@ static void print_site(const void *context, size_t item, xm_buffer *text)
                                                      : "\t-\n");
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* In the order of sort -k1,1 -k2,2n, which bedtools and tabix expect. */
 static void sort_sites(const xm_names *chromosomes, site_table *sites, size_t count)
 {
-    sites->chromosome = xm_duplicate(chromosomes->name, chromosomes->count, sizeof(char *));
-    qsort(sites->chromosome, chromosomes->count, sizeof(char *), compare_names);
+    size_t *by_name = xm_names_order(chromosomes);
+    sites->chromosome = xm_alloc(chromosomes->count, sizeof(char *));
     uint32_t *rank = xm_alloc(chromosomes->count, sizeof *rank);
-    for (size_t i = 0; i < chromosomes->count; i++)
-        rank[xm_names_find(chromosomes, sites->chromosome[i])] = (uint32_t)i;
+    for (size_t i = 0; i < chromosomes->count; i++) {
+        sites->chromosome[i] = chromosomes->name[by_name[i]];
+        rank[by_name[i]] = (uint32_t)i;
+    }
     for (size_t i = 0; i < count; i++)
         sites->base[i].chromosome = rank[sites->base[i].chromosome];
+    free(by_name);
     free(rank);
     sites->order = xm_intervals_order(sites->base, count);
 }

@@ -2,7 +2,8 @@
 #include "libcommon/base/limits.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/cli/note.h"
-#include "libcommon/signatures/experiments.h"
+#include "libcommon/signatures/chip_atlas.h"
+#include "libcommon/signatures/corrections.h"
 #include "libcommon/signatures/mtx.h"
 #include "tools/peaks2sig/files.h"
 

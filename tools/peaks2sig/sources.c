@@ -6,7 +6,7 @@
 #include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/io/path.h"
-#include "libcommon/signatures/experiments.h"
+#include "libcommon/signatures/corrections.h"
 #include "libcommon/table/records.h"
 
 #define PATH_HEADERS "path|file"

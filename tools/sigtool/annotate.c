@@ -1,6 +1,6 @@
 /* annotate: fields from a table. */
 #include "libcommon/cli/note.h"
-#include "libcommon/signatures/experiments.h"
+#include "libcommon/signatures/corrections.h"
 #include "libcommon/signatures/fields.h"
 #include "tools/sigtool/commands.h"
 
