@@ -5,7 +5,8 @@
 
 #include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
-#include "libcommon/signatures/genesets.h"
+#include "libcommon/signatures/edges.h"
+#include "libcommon/signatures/gmt.h"
 #include "libcommon/signatures/mtx.h"
 #include "libcommon/table/table.h"
 
