@@ -93,8 +93,7 @@ static void print_edges(const void *context, size_t column, xm_buffer *text)
     XM_FOR_ENTRIES (entry, &printer->matrix->column[column]) {
         xm_buffer_bytes(text, source.data, source.length);
         print_row_name(printer, entry.position, text);
-        xm_buffer_char(text, '\t');
-        xm_buffer_number(text, entry.value);
+        xm_buffer_tab_number(text, entry.value);
         xm_buffer_char(text, '\n');
     }
     xm_buffer_free(&source);

@@ -55,11 +55,9 @@ static void print_label(const void *context, size_t item, xm_buffer *text)
     const label_printer *printer = context;
     const xm_labels *labels = printer->labels;
     xm_buffer_string(text, printer->kind);
-    xm_buffer_char(text, '\t');
-    xm_buffer_string(text, labels->names.name[item]);
+    xm_buffer_tab_string(text, labels->names.name[item]);
     for (size_t field = 0; field < labels->fields.count; field++) {
-        xm_buffer_char(text, '\t');
-        xm_buffer_string(text, xm_labels_get(labels, item, field));
+        xm_buffer_tab_string(text, xm_labels_get(labels, item, field));
     }
     xm_buffer_char(text, '\n');
 }

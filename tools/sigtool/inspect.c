@@ -99,10 +99,8 @@ static void print_label_row(const void *context, size_t item, xm_buffer *text)
         xm_field_print(text,
                        xm_labels_value(table->labels, item, table->labels->fields.name[field]));
     }
-    xm_buffer_char(text, '\t');
-    xm_buffer_integer(text, (int64_t)table->entries[item]);
-    xm_buffer_char(text, '\t');
-    xm_buffer_number(text, (double)table->entries[item] / (double)table->length);
+    xm_buffer_tab_integer(text, (int64_t)table->entries[item]);
+    xm_buffer_tab_number(text, (double)table->entries[item] / (double)table->length);
     xm_buffer_char(text, '\n');
 }
 
