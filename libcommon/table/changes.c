@@ -59,8 +59,8 @@ static int read_result(void *context, size_t index, xm_table *out, xm_error *err
     return xm_table_read_text(text, &request, out, err);
 }
 
-int xm_results_read(const xm_input_options *opt, const xm_arguments *arguments, const char *column,
-                    xm_table *out, xm_error *err)
+static int read_results(const xm_input_options *opt, const xm_arguments *arguments,
+                        const char *column, xm_table *out, xm_error *err)
 {
     result_reader reader = {opt, arguments, column};
     return xm_table_gather(XM_MAX(arguments->inputs.count, 1), read_result, &reader, out, err);
@@ -126,8 +126,8 @@ static int fill_changes(const char *down_path, const xm_names *up, const xm_name
     return 0;
 }
 
-int xm_gene_lists_read(const char *up, const char *down, const char *background, xm_table *out,
-                       xm_error *err)
+static int read_gene_lists(const char *up, const char *down, const char *background, xm_table *out,
+                           xm_error *err)
 {
     xm_table table = {.file = xm_strdup(xm_path_shown(background))};
     xm_names risen = {0};
@@ -144,4 +144,23 @@ int xm_gene_lists_read(const char *up, const char *down, const char *background,
     else
         *out = table;
     return failed ? -1 : 0;
+}
+
+void xm_changes_check(const xm_change_options *opt, const xm_input_options *input,
+                      const xm_arguments *arguments)
+{
+    bool lists = opt->up || opt->down;
+    if (lists != (opt->background != NULL))
+        xm_cli_usage_error("--up and --down go with --background, the genes that were tested");
+    if (lists && (arguments->inputs.count > 0 || opt->column))
+        xm_cli_usage_error("--up and --down stand in place of a table");
+    if (opt->column && (input->paths || input->cells || input->select.count > 0))
+        xm_cli_usage_error("--column goes with neither --paths, --cells nor --select");
+}
+
+int xm_changes_read(const xm_change_options *opt, const xm_input_options *input,
+                    const xm_arguments *arguments, xm_table *out, xm_error *err)
+{
+    return opt->column ? read_results(input, arguments, opt->column, out, err)
+                       : read_gene_lists(opt->up, opt->down, opt->background, out, err);
 }

@@ -45,7 +45,7 @@ static int load(analysis *job, xm_error *err)
     xm_row_order order = {.shuffle = true,
                           .by_locus = method != XM_METHOD_XCORE && method != XM_METHOD_ISMARA,
                           .seed = (uint64_t)opt->seed};
-    if (xm_experiment_read_sets(experiment, opt->signatures, &opt->signature_layout, err) < 0 ||
+    if (xm_experiment_read_sets(experiment, opt->signatures, &opt->signature_options, err) < 0 ||
         read_signal(opt, &experiment->expression, &job->fit.sheet, err) < 0 ||
         find_baseline(job, err) < 0 || xm_experiment_align(experiment, order, err) < 0 ||
         select_signatures(opt, experiment, &job->fit, err) < 0)

@@ -7,7 +7,7 @@
 
 static void check_input(const options *opt, bool as_is)
 {
-    bool lists = opt->up || opt->down;
+    bool lists = opt->changes.up || opt->changes.down;
     xm_inputs_check(&opt->input, &opt->arguments);
     for (size_t i = 0; i < opt->arguments.inputs.count; i++) {
         const char *path = opt->arguments.inputs.item[i];
@@ -19,18 +19,15 @@ static void check_input(const options *opt, bool as_is)
     }
     if (opt->group && !opt->input.samples)
         xm_cli_usage_error("--group names columns of a sample sheet; give one with --samples");
-    if (opt->baseline && (as_is || lists || opt->column))
+    if (opt->baseline && (as_is || xm_changes_given(&opt->changes)))
         xm_cli_usage_error("--baseline is subtracted from signal, but %s gives changes already",
                            as_is   ? "--as-is"
                            : lists ? "a gene list"
                                    : "--column");
-    if (lists != (opt->background != NULL))
-        xm_cli_usage_error("--up and --down go with --background, the genes that were tested");
-    if (lists && (opt->arguments.inputs.count > 0 || opt->column || opt->input.samples))
+    xm_changes_check(&opt->changes, &opt->input, &opt->arguments);
+    if (lists && opt->input.samples)
         xm_cli_usage_error("--up and --down stand in place of a table and its sample sheet");
-    if (opt->column && (opt->input.paths || opt->input.cells || opt->input.select.count > 0))
-        xm_cli_usage_error("--column goes with neither --paths, --cells nor --select");
-    if (opt->mean_activities && (lists || opt->column))
+    if (opt->mean_activities && xm_changes_given(&opt->changes))
         xm_cli_usage_error("--mean-activities needs signal, not changes");
 }
 
@@ -80,7 +77,7 @@ options parse_options(int argc, char **argv)
         {"signatures", "FILE",
          "Matrix Market, dense table, GMT or edge list; repeat it to fit several sets jointly",
          .list = &opt.signatures, .required = true},
-        XM_SIG_OPTIONS(&opt.signature_layout),
+        XM_SIG_OPTIONS(&opt.signature_options),
         {"min-rows", "N", "Least number of rows in which a signature is not 0",
          .integer = &opt.min_rows, .min = 1},
         {"min-coverage", "SHARE", "Least share of such rows (default: 0; for xcore 0.05)",
@@ -98,12 +95,7 @@ options parse_options(int argc, char **argv)
          .flag = &opt.force},
         XM_INPUT_OPTIONS(&opt.input),
         {.help = "Changes that are already tested (these imply --as-is):"},
-        {"column", "COL", "Fit this column of each DESeq2, edgeR or limma result table",
-         .text = &opt.column},
-        {"up", "FILE", "Genes that went up, one a line; they count as +1", .text = &opt.up},
-        {"down", "FILE", "Genes that went down; they count as -1", .text = &opt.down},
-        {"background", "FILE", "All genes that were tested; the rest count as 0",
-         .text = &opt.background},
+        XM_CHANGE_OPTIONS(&opt.changes),
         {.help = "Method:"},
         {"method", "NAME", "How to fit, by default ridge", .choice = &method,
          .choices = xm_methods},
@@ -137,8 +129,8 @@ options parse_options(int argc, char **argv)
     opt.arguments = xm_cli_parse(&command, argc, argv);
     check_input(&opt, as_is);
     settle_method(&opt, method);
-    opt.response = as_is || opt.column || opt.background ? XM_RESPONSE_AS_IS
-                   : opt.baseline                        ? XM_RESPONSE_BASELINE
-                                                         : XM_RESPONSE_MEAN;
+    opt.response = as_is || xm_changes_given(&opt.changes) ? XM_RESPONSE_AS_IS
+                   : opt.baseline                          ? XM_RESPONSE_BASELINE
+                                                           : XM_RESPONSE_MEAN;
     return opt;
 }

@@ -3,16 +3,16 @@
 #define FITACTIVITY_OPTIONS_H
 
 #include "libcommon/signatures/sigfile.h"
-#include "libcommon/table/inputs.h"
+#include "libcommon/table/changes.h"
 #include "model/fit/fit.h"
 
 typedef struct {
     xm_arguments arguments;
     xm_input_options input;
     const char *group, *baseline;
-    const char *column, *up, *down, *background;
+    xm_change_options changes;
     xm_strings signatures;
-    xm_sig_options signature_layout;
+    xm_sig_options signature_options;
     xm_response response;
     xm_fit_settings settings;
     double min_coverage, max_coverage;

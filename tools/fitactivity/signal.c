@@ -9,10 +9,8 @@ static const double LARGEST_VALUE = 1e15;
 
 static int read_table(const options *opt, xm_sheet *sheet, xm_table *table, xm_error *err)
 {
-    if (opt->background)
-        return xm_gene_lists_read(opt->up, opt->down, opt->background, table, err);
-    if (opt->column)
-        return xm_results_read(&opt->input, &opt->arguments, opt->column, table, err);
+    if (xm_changes_given(&opt->changes))
+        return xm_changes_read(&opt->changes, &opt->input, &opt->arguments, table, err);
     if (xm_inputs_read(&opt->input, &opt->arguments, sheet, table, err) < 0)
         return -1;
     return xm_results_refuse(table, err);

@@ -121,11 +121,11 @@ static void check_options(options *opt)
         xm_cli_usage_error("give the fit once, with or without --fit");
     if (!opt->fit)
         opt->fit = opt->arguments.input;
-    if (!opt->background != !(opt->up || opt->down))
-        xm_cli_usage_error("--up and --down go with --background");
-    if ((opt->expression.count > 0 || opt->input.paths) == (opt->background != NULL))
+    const xm_arguments files = {.inputs = opt->expression};
+    xm_changes_check(&opt->changes, &opt->input, &files);
+    if ((opt->expression.count > 0 || opt->input.paths) == (opt->changes.background != NULL))
         xm_cli_usage_error("give what was fitted: --expression FILE, or else the gene lists");
-    xm_inputs_check(&opt->input, &(xm_arguments){.inputs = opt->expression});
+    xm_inputs_check(&opt->input, &files);
     if (!opt->string != !opt->string_links || !opt->string != !opt->string_info)
         xm_cli_usage_error("--string, --string-links and --string-info go together");
 }
@@ -153,10 +153,7 @@ int main(int argc, char **argv)
          .text = &opt.promoters},
         {.help = "Only if the fit was given them:"},
         XM_INPUT_OPTIONS(&opt.input),
-        {"column", "COL", "The fitted column of the result tables", .text = &opt.column},
-        {"up", "FILE", "Genes that went up", .text = &opt.up},
-        {"down", "FILE", "Genes that went down", .text = &opt.down},
-        {"background", "FILE", "All genes that were tested", .text = &opt.background},
+        XM_CHANGE_OPTIONS(&opt.changes),
         {.help = "Signatures (default: all, strongest first):"},
         {"ranking", "FILE", "Take those of this output of rankz, in its order",
          .text = &opt.ranking},

@@ -14,12 +14,11 @@ static void add_sample(xm_sheet *sheet, const xm_sheet *from, size_t sample)
 
 static int read_table(const options *opt, xm_sheet *sheet, xm_table *table, xm_error *err)
 {
-    if (opt->background)
-        return xm_gene_lists_read(opt->up, opt->down, opt->background, table, err);
     const xm_arguments files = {.input = opt->expression.count ? opt->expression.item[0] : "-",
                                 .inputs = opt->expression};
-    return opt->column ? xm_results_read(&opt->input, &files, opt->column, table, err)
-                       : xm_inputs_read(&opt->input, &files, sheet, table, err);
+    return xm_changes_given(&opt->changes)
+               ? xm_changes_read(&opt->changes, &opt->input, &files, table, err)
+               : xm_inputs_read(&opt->input, &files, sheet, table, err);
 }
 
 /* Some methods do not fit the baseline's samples, so that only the user's sheet knows them. */

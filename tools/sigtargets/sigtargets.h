@@ -6,7 +6,7 @@
 #include "libcommon/results/experiment.h"
 #include "libcommon/results/fit_table.h"
 #include "libcommon/results/row_genes.h"
-#include "libcommon/table/inputs.h"
+#include "libcommon/table/changes.h"
 #include "model/targets/scores.h"
 
 enum { SCORE_FIXED, SCORE_EXACT };
@@ -17,7 +17,7 @@ typedef struct {
     const char *fit, *group, *promoters, *ranking;
     xm_strings expression, signatures, only;
     xm_input_options input;
-    const char *column, *up, *down, *background;
+    xm_change_options changes;
     xm_sig_options signature_options;
     const char *network, *graphviz, *correlations, *string, *string_links, *string_info;
     int64_t top, max_targets, string_targets;
