@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """actreport's time and file size, and the time until its report is usable in headless Chromium.
 
 Usage: actreport.py [--inputs-only]

@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """enrichtargets beside vectorised R: fread, one sparse product, phyper and p.adjust.
 
 Usage: enrichtargets.py [--inputs-only]

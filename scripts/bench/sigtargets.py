@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """sigtargets beside the fit that it follows, and ISMARA's whole analysis.
 
 Usage: sigtargets.py [--inputs-only]
