@@ -116,10 +116,6 @@ static void print_row(const void *rows, size_t index, xm_buffer *text)
 int xm_transcript_table_write(const char *path, const xm_transcript_row *rows, size_t count,
                               xm_error *err)
 {
-    xm_output *out = xm_output_open(path, err);
-    if (!out)
-        return -1;
-    xm_buffer_string(xm_output_buffer(out), "promoter\ttranscript\tgene\tsymbol\n");
-    xm_output_items(out, count, ROWS_PER_TASK, print_row, rows);
-    return xm_output_close(out, err);
+    return xm_output_write(path, "promoter\ttranscript\tgene\tsymbol\n", count, ROWS_PER_TASK,
+                           print_row, rows, err);
 }

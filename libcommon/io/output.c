@@ -164,3 +164,14 @@ void xm_output_abandon(xm_output *out)
     int status = xm_output_close(out, &unused);
     (void)status;
 }
+
+int xm_output_write(const char *path, const char *header, size_t count, size_t step,
+                    xm_item_printer *print, const void *context, xm_error *err)
+{
+    xm_output *out = xm_output_open(path, err);
+    if (!out)
+        return -1;
+    xm_buffer_string(xm_output_buffer(out), header);
+    xm_output_items(out, count, step, print, context);
+    return xm_output_close(out, err);
+}

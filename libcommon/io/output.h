@@ -22,6 +22,10 @@ typedef void xm_item_printer(const void *context, size_t item, xm_buffer *text);
 void xm_output_items(xm_output *out, size_t count, size_t step, xm_item_printer *print,
                      const void *context);
 
+/* A whole file: `header` as it is, and then the items as above. */
+XM_MUST_CHECK int xm_output_write(const char *path, const char *header, size_t count, size_t step,
+                                  xm_item_printer *print, const void *context, xm_error *err);
+
 /* Frees `out` in any case. */
 XM_MUST_CHECK int xm_output_close(xm_output *out, xm_error *err);
 

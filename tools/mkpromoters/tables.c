@@ -41,11 +41,7 @@ int write_bed(const char *path, const promoterome *set, xm_error *err)
         layout.has_genes = layout.has_genes || *set->promoter[i].gene[SYMBOL];
         layout.has_cpg = layout.has_cpg || *set->promoter[i].cpg;
     }
-    xm_output *out = xm_output_open(path, err);
-    if (!out)
-        return -1;
-    xm_output_items(out, set->count, ROWS_PER_TASK, print_bed_row, &layout);
-    return xm_output_close(out, err);
+    return xm_output_write(path, "", set->count, ROWS_PER_TASK, print_bed_row, &layout, err);
 }
 
 static void print_gene_row(const void *promoters, size_t index, xm_buffer *text)
@@ -61,10 +57,6 @@ static void print_gene_row(const void *promoters, size_t index, xm_buffer *text)
 
 int write_genes(const char *path, const promoterome *set, xm_error *err)
 {
-    xm_output *out = xm_output_open(path, err);
-    if (!out)
-        return -1;
-    xm_buffer_string(xm_output_buffer(out), "promoter\tsymbol\tentrez\tgene\ttype\n");
-    xm_output_items(out, set->count, ROWS_PER_TASK, print_gene_row, set->promoter);
-    return xm_output_close(out, err);
+    return xm_output_write(path, "promoter\tsymbol\tentrez\tgene\ttype\n", set->count,
+                           ROWS_PER_TASK, print_gene_row, set->promoter, err);
 }

@@ -47,12 +47,7 @@ static void print_priors(const void *context, size_t motif, xm_buffer *text)
 static int write_motifs(const char *path, const char *header, xm_item_printer *print,
                         const findings *found, xm_error *err)
 {
-    xm_output *out = xm_output_open(path, err);
-    if (!out)
-        return -1;
-    xm_buffer_string(xm_output_buffer(out), header);
-    xm_output_items(out, found->results->motifs, 1, print, found);
-    return xm_output_close(out, err);
+    return xm_output_write(path, header, found->results->motifs, 1, print, found, err);
 }
 
 int write_sites(const char *path, const findings *found, xm_error *err)

@@ -36,11 +36,7 @@ int write_correlations(const analysis *job, xm_error *err)
                        "%s: has fewer than 3 samples, too few to correlate; leave out "
                        "--correlations",
                        job->fit.file);
-    xm_output *out = xm_output_open(job->opt->correlations, err);
-    if (!out)
-        return -1;
-    xm_buffer_string(xm_output_buffer(out),
-                     "signature\tregulator\tpromoter\tpromoters\tr\tp\trole\n");
-    xm_output_items(out, job->count, 256, print_signature, job);
-    return xm_output_close(out, err);
+    return xm_output_write(job->opt->correlations,
+                           "signature\tregulator\tpromoter\tpromoters\tr\tp\trole\n", job->count,
+                           256, print_signature, job, err);
 }
