@@ -1,10 +1,10 @@
 /* info, columns and rows: tables about a matrix. */
-#include "libcommon/base/sort.h"
 #include "libcommon/io/output.h"
 #include "libcommon/signatures/combine.h"
 #include "libcommon/signatures/fields.h"
 #include "libcommon/signatures/mtx.h"
 #include "libcommon/table/fields.h"
+#include "model/stats/select.h"
 #include "tools/sigtool/commands.h"
 
 static void print_figure(xm_buffer *text, const char *name, double value)
@@ -33,13 +33,12 @@ static void print_coverage(xm_buffer *text, const xm_sigmatrix *matrix)
         coverage[column] = (double)matrix->column[column].count / (double)matrix->rows.names.count;
         empty += matrix->column[column].count == 0;
     }
-    size_t *order = xm_order(coverage, count);
+    double *scratch = xm_alloc(count, sizeof *scratch);
     print_figure(text, "empty_columns", (double)empty);
-    print_figure(text, "min_coverage", coverage[order[0]]);
-    print_figure(text, "median_coverage",
-                 (coverage[order[(count - 1) / 2]] + coverage[order[count / 2]]) / 2);
-    print_figure(text, "max_coverage", coverage[order[count - 1]]);
-    free(order);
+    print_figure(text, "min_coverage", xm_select_quantile(coverage, count, 0, scratch));
+    print_figure(text, "median_coverage", xm_select_quantile(coverage, count, 0.5, scratch));
+    print_figure(text, "max_coverage", xm_select_quantile(coverage, count, 1, scratch));
+    free(scratch);
     free(coverage);
 }
 
