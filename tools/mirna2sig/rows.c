@@ -39,7 +39,7 @@ static xm_groups group_transcripts(const xm_labels *transcripts, int by)
 
 static void link_key(row_set *rows, size_t row, const xm_groups *keys, size_t key)
 {
-    for (size_t i = 0; key != XM_NONE && i < keys->group[key].count; i++)
+    for (size_t i = 0; key < keys->names.count && i < keys->group[key].count; i++)
         xm_pairs_add(&rows->links, keys->group[key].member[i], row);
 }
 
