@@ -18,9 +18,8 @@ static bool is_seed(const char *text)
 static bool lists_species(const char *list, int64_t species)
 {
     double number;
-    for (const char *at = list; at && *at; at += at ? strspn(at, ";, ") : 0) {
-        at = xm_number_scan(at, &number);
-        if (at && number == (double)species)
+    for (const char *at = list; (at = xm_number_scan(at, &number)); at += strspn(at, ";, ")) {
+        if (number == (double)species)
             return true;
     }
     return false;

@@ -36,7 +36,7 @@ int xm_target_table_read(const char *path, const xm_target_choice *choice, xm_li
         {{.header = "signature"},
          {"regulator", .optional = true},
          {.header = "gene"},
-         {"score", .numbers = true},
+         {"score", .numbers = true, .complete = true},
          {choice->promoters ? "promoter" : NULL, .optional = true}},
         {"##command", "##universe", "##min_score", "##xmara-targets"},
     };

@@ -57,6 +57,8 @@ static int parse_cells(const listing_reader *reader, const xm_block *block, cons
             continue;
         const char *problem =
             xm_field_number(row[c].text, &reader->in.preview.dialect, &row[c].number);
+        if (!problem && reader->layout->column[c].complete && isnan(row[c].number))
+            problem = "is no number; correct it or remove the row";
         if (problem)
             return xm_block_fail(block, err, "column %zu: '%.60s' %s", reader->field[c] + 1,
                                  row[c].text, problem);

@@ -22,6 +22,7 @@ typedef struct {
         bool numbers;
         bool probability; /* its numbers are stored as natural logs */
         bool optional;
+        bool complete; /* a missing number is an error */
     } column[XM_LISTING_COLUMNS];
     const char *remark[XM_LISTING_REMARKS]; /* keys of the lines to collect, such as "##command" */
 } xm_listing_layout;

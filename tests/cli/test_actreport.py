@@ -12,7 +12,8 @@ import pytest
 
 from browser import Browser
 from fit_tables import random_fit
-from harness import fails, records, run, write_rows, write_table
+from fit_oracle import Experiment
+from harness import fails, records, run, write_mtx, write_rows, write_table
 
 REPORT = ["actreport", "--fit", "fit.tsv", "--ranking", "ranking.tsv"]
 EXTRAS = ["--targets", "targets.tsv", "--network", "network.tsv", "--enrichment", "terms.tsv",
@@ -254,3 +255,20 @@ def test_files_of_another_analysis_are_refused():
     assert "give the ranking of that fit" in fails(*REPORT, "-o", "report.html")
     assert not Path("report.html").exists()
     assert "one --ranking for each" in fails(*REPORT, "--fit", "fit.tsv", status=2)
+
+
+def test_the_ranking_of_another_lambda_is_refused():
+    case = Experiment(1, signatures=60)
+    run("rankz", "-o", "ranking.tsv", stdin=case.fit("--lambda", 0.1).text)
+    Path("fit.tsv").write_text(case.fit("--lambda", 0.1).text)
+    assert "<html" in run(*REPORT).stdout
+    Path("fit.tsv").write_text(case.fit("--lambda", 1).text)
+    assert "run rankz on that fit again" in fails(*REPORT)
+
+
+def test_unrelated_signatures_and_missing_scores_are_named():
+    make_results(factors(5))
+    write_mtx("other.mtx", ["p0"], ["unrelated"], [[1]])
+    assert "none of its signatures" in run(*REPORT, "-q", "--signatures", "other.mtx").stderr
+    write_rows("targets.tsv", [["signature", "gene", "score"], ["other", "A", "NaN"]])
+    assert "targets.tsv:2" in fails(*REPORT, "--targets", "targets.tsv")

@@ -1,8 +1,11 @@
 #include "tools/actreport/ranked_fit.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "libcommon/base/memory.h"
 #include "libcommon/signatures/regulators.h"
+#include "model/linalg/span.h"
 #include "model/rank/strength.h"
 
 static int list_regulators(ranked_fit *model, xm_pairs *signatures, xm_error *err)
@@ -50,6 +53,35 @@ static void add_other_signatures(const ranked_fit *model, xm_pairs *signatures)
     free(order);
 }
 
+/* In a calibrated ranking, a contrast weighs the samples alike for every signature. The weights are
+ * not stored, but a ranking of another fit has none that give its activities. */
+static int check_origin(const ranked_fit *model, xm_error *err)
+{
+    const double rounding = 0.01; /* a spreadsheet may have cut digits */
+    const xm_ranking *ranking = &model->ranking;
+    const xm_fit_table *fit = &model->fit;
+    size_t entries = ranking->entries.names.count;
+    size_t samples = fit->sheet.samples.names.count;
+    if (ranking->contrasts.count == 0 || isnan(ranking->score->log_p))
+        return 0;
+    double *activities = xm_alloc(entries, samples * sizeof *activities);
+    double *effects = xm_alloc(entries, sizeof *effects);
+    for (size_t entry = 0; entry < entries; entry++) {
+        size_t signature =
+            xm_names_find(&fit->signatures.names, xm_ranking_signature(ranking, entry));
+        memcpy(activities + entry * samples, fit->activity + signature * samples,
+               samples * sizeof *activities);
+        effects[entry] = effects_of(model, entry)->activity;
+    }
+    double unexplained = xm_share_outside_span(activities, entries, samples, effects);
+    free(activities);
+    free(effects);
+    if (unexplained > rounding)
+        return xm_fail(err, "%s: its activities do not follow from %s; run rankz on that fit again",
+                       ranking->file, fit->file);
+    return 0;
+}
+
 int ranked_fit_read(const char *fit, const char *ranking, ranked_fit *out, xm_error *err)
 {
     if (xm_fit_table_read(fit, &out->fit, err) < 0 ||
@@ -57,6 +89,8 @@ int ranked_fit_read(const char *fit, const char *ranking, ranked_fit *out, xm_er
         return -1;
     xm_pairs signatures = {0};
     int status = list_regulators(out, &signatures, err);
+    if (status == 0)
+        status = check_origin(out, err);
     if (status == 0 && out->ranking.by_regulator)
         add_other_signatures(out, &signatures);
     out->signatures = xm_lists_make(&signatures, out->regulators.count);

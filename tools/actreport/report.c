@@ -135,6 +135,13 @@ static void append_labels(xm_labels *all, const xm_labels *more)
         xm_labels_append(all, more->names.name[i], more, i);
 }
 
+static bool shares_a_signature(const xm_names *names, const report *data)
+{
+    size_t shared;
+    free(xm_names_match(names, &data->model->fit.signatures.names, &shared));
+    return shared > 0;
+}
+
 /* Only a Matrix Market file has fields, and they all stand above its entries. */
 static int read_signature_fields(const char *path, report *data, xm_error *err)
 {
@@ -145,6 +152,11 @@ static int read_signature_fields(const char *path, report *data, xm_error *err)
     xm_labels columns = {0};
     if (start && xm_mtx_starts(start))
         status = xm_mtx_read_header(text, &(xm_mtx_header){0}, &rows, &columns, err);
+    if (start && status == 0 && columns.names.count == 0 && !xm_mtx_starts(start))
+        xm_note("%s: is no Matrix Market file, so it has no fields to add", xm_text_name(text));
+    else if (status == 0 && columns.names.count > 0 && !shares_a_signature(&columns.names, data))
+        xm_warn("%s: none of its signatures (%s) is in %s", xm_text_name(text),
+                xm_names_examples(&columns.names).text, data->model->fit.file);
     append_labels(&data->signature_rows, &rows);
     append_labels(&data->signature_columns, &columns);
     xm_labels_free(&rows);
