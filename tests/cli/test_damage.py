@@ -179,7 +179,7 @@ def test_the_first_lines_alone_never_crash(command, name):
 
 
 @each_tool
-def test_a_full_disk_is_an_error_and_leaves_nothing(command):
+def test_a_full_disk_is_an_error_and_leaves_nothing(command, htslib_leaks):
     assert "No space left" in shell(f"{line(command)} >/dev/full", status=1).stderr
     for name in ("result", "result.gz"):
         message = shell(f"ulimit -f 0; {line(command)} -o out/{name}", status=1).stderr

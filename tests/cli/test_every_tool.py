@@ -78,7 +78,7 @@ def test_an_endless_line_is_refused_in_little_memory():
 
 
 @pytest.mark.parametrize("name", ["out.tsv", "out.tsv.gz"])
-def test_a_full_disk_leaves_no_file(counts, name):
+def test_a_full_disk_leaves_no_file(counts, name, htslib_leaks):
     assert "cannot write" in shell(f"ulimit -f 50; cage2cpm {counts} -o {name}", status=1).stderr
     assert os.listdir() == [counts]
     assert "No space left" in shell(f"cage2cpm {counts} >/dev/full", status=1).stderr
