@@ -13,6 +13,7 @@
 #include "libcommon/base/buffer.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
+#include "libcommon/base/steps.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/cli/progress.h"
 #include "libcommon/io/path.h"
@@ -257,6 +258,7 @@ xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
     if (line.threads)
         xm_threads_set((size_t)line.threads);
     xm_notes_set_quiet(line.quiet);
+    xm_steps_listen(xm_progress);
     hts_set_log_level(HTS_LOG_OFF);
     if (line.arguments.output && !command->output)
         require_folder(line.arguments.output);

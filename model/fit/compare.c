@@ -6,7 +6,7 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/base/random.h"
-#include "libcommon/cli/progress.h"
+#include "libcommon/base/steps.h"
 #include "model/fit/lambda.h"
 #include "model/fit/response.h"
 
@@ -156,7 +156,7 @@ int xm_permute_fit(const xm_fit_problem *problem, xm_fit_settings settings, doub
         status = xm_lambda_choose(&shuffled, settings, &splits, &fit, penalty, err);
         r2[i] = fit.total_r2;
         free(y);
-        xm_progress("shuffling", (double)i + 1, (double)shuffles);
+        xm_step("shuffling", (double)i + 1, (double)shuffles);
     }
     *test = summarise(r2, shuffles, real_r2);
     xm_fit_table_free(&fit);

@@ -4,7 +4,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/cli/progress.h"
+#include "libcommon/base/steps.h"
 #include "model/linalg/cholesky.h"
 #include "model/linalg/gram.h"
 
@@ -93,7 +93,7 @@ static void evaluate_split(void *context, size_t split, size_t worker)
         solve(gram, order, job->penalties[point] * (double)training_rows, rhs, samples, b);
         xm_split_errors(job->splits, split, target, b, samples, errors + (point + 1) * samples);
     }
-    xm_progress("cross-validating", (double)split + 1, (double)job->splits->count);
+    xm_step("cross-validating", (double)split + 1, (double)job->splits->count);
     free(gram);
     free(rhs);
     free(b);

@@ -7,7 +7,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/cli/progress.h"
+#include "libcommon/base/steps.h"
 #include "model/fit/descent.h"
 #include "model/fit/lambda.h"
 #include "model/linalg/blas.h"
@@ -283,7 +283,7 @@ static void walk(net *job, const xm_lambdas *lambdas, double alpha, xm_choice *c
                     job->path[set * samples + s].idle = true;
             }
         }
-        xm_progress("cross-validating", (double)point, (double)lambdas->points);
+        xm_step("cross-validating", (double)point, (double)lambdas->points);
     }
 }
 

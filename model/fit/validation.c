@@ -4,7 +4,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/random.h"
-#include "libcommon/cli/progress.h"
+#include "libcommon/base/steps.h"
 #include "model/fit/direct.h"
 #include "model/fit/krylov.h"
 #include "model/fit/response.h"
@@ -142,7 +142,7 @@ static int search_by_krylov(search *job, xm_error *err)
 {
     int status = 0;
     for (size_t batch; status == 0 && (batch = unfinished_batch(job)) < job->batches;) {
-        xm_progress("cross-validating", (double)batch, (double)job->batches);
+        xm_step("cross-validating", (double)batch, (double)job->batches);
         status = run_batch(job, batch, first_penalty(job, batch), err);
     }
     return status;

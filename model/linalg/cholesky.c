@@ -6,7 +6,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/cli/progress.h"
+#include "libcommon/base/steps.h"
 #include "model/linalg/blas.h"
 
 enum { PIVOTS = 128, STRIP = 3 * PIVOTS };
@@ -132,7 +132,7 @@ bool xm_spd_invert(double *matrix, size_t order)
             xm_parallel_ranges(order, PIVOTS, make_panel, &step);
             xm_parallel_ranges(order, order > 4 * STRIP ? STRIP : PIVOTS, update_strip, &step);
         }
-        xm_progress("solving", (double)(step.first + PIVOTS), (double)order);
+        xm_step("solving", (double)(step.first + PIVOTS), (double)order);
     }
     xm_parallel_ranges(order, STRIP, negate_rows, &step);
     xm_mirror_lower(matrix, order);

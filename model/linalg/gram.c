@@ -8,7 +8,7 @@
 #include "libcommon/base/cpu.h"
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/cli/progress.h"
+#include "libcommon/base/steps.h"
 #include "model/linalg/blas.h"
 #include "model/linalg/product.h"
 
@@ -126,7 +126,7 @@ static void count_strip(void *context, size_t from_end, size_t to_end)
             }
         }
     }
-    xm_progress("comparing signatures", (double)to_end, (double)job->counted);
+    xm_step("comparing signatures", (double)to_end, (double)job->counted);
 }
 
 /* Expands a few vectors, and multiplies all earlier ones by them. */
@@ -149,7 +149,7 @@ static void multiply_strip(void *context, size_t from_end, size_t to_end)
     }
     free(dense);
     free(sums);
-    xm_progress("comparing signatures", (double)to_end, (double)(job->count - job->counted));
+    xm_step("comparing signatures", (double)to_end, (double)(job->count - job->counted));
 }
 
 void xm_gram(const xm_sparse *vectors, size_t count, size_t length, const double *weights,
