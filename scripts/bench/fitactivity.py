@@ -2,6 +2,7 @@
 """The main job, from counts to ranking. Usage: fitactivity.py [CASE...]"""
 
 import sys
+from collections.abc import Callable
 
 from harness import DATA, Timing, make, measure, report, shell, start
 
@@ -66,7 +67,7 @@ def once(name: str, job: str, size: str) -> None:
     report(job, measure(simulated(name, f"--n-promoters 25000 {size}"), runs=1))
 
 
-CASES = {
+CASES: dict[str, Callable[[], None]] = {
     "rinderpest": lambda: rinderpest("", 0, 6),
     "lasso": lambda: rinderpest("--alpha 1", 1, 1),
     "elastic": lambda: rinderpest("--alpha 0.5", 0.5, 1),
