@@ -108,8 +108,9 @@ sanitize:
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(LIBRARY)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(XM_LIBS) -o $@
 
+# htslib's headers load unaligned words on purpose, which clang's sanitizer would report.
 fuzzers:
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang \
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CPPFLAGS=-DHTS_ALLOW_UNALIGNED=0 \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' \
 		$(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 
