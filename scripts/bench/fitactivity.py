@@ -1,84 +1,93 @@
 #!/usr/bin/python3
-"""The main job, from counts to ranking. Usage: fitactivity.py [CASE...]"""
+"""The main job, from counts to ranking, beside NumPy and glmnet."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from harness import DATA, Timing, make, measure, report, shell, start
+from harness import DATA, Job, main, make
+
+# Promoters, signatures, groups and replicates.
+SIZES = [
+    ("small", 2_500, 360, 3, 3),
+    ("usual", 25_000, 3_600, 3, 3),
+    ("10x rows", 250_000, 3_600, 3, 3),
+    ("100x samples", 25_000, 3_600, 100, 10),
+    ("4x signatures", 25_000, 14_000, 3, 3),
+]
 
 # Only the Gram matrix and one eigendecomposition: no reading, cross-validation or errors.
 NUMPY = """
-import time, numpy
-x = (numpy.random.default_rng(1).random((25000, 3600)) < 0.36).astype(float)
-began = time.perf_counter()
-numpy.linalg.eigh(x.T @ x)
-print(time.perf_counter() - began)
+import sys, numpy
+rows, columns = map(int, sys.argv[1:])
+block = (numpy.random.default_rng(1).random((min(rows, 12500), columns), "f") < 0.36).astype(float)
+numpy.linalg.eigh(sum(block.T @ block for _ in range(rows // len(block))))
 """
 
-# Only the cross-validated fits of the first infected samples, of six.
+# Only the cross-validated fits of the six infected samples.
 GLMNET = """
-lines <- readLines("{folder}/remap600.mtx.gz")
-x <- as(Matrix::readMM("{folder}/remap600.mtx.gz"), "CsparseMatrix") * 1
+folder <- commandArgs(TRUE)[1]
+lines <- readLines("rinderpest.mtx")
+x <- as(Matrix::readMM("rinderpest.mtx"), "CsparseMatrix") * 1
 rownames(x) <- sapply(strsplit(grep("^%row\\t", lines, value = TRUE), "\\t"), `[`, 2)
-e <- as.matrix(read.delim("{folder}/expected/edger_log2cpm.tsv.gz", row.names = 1))
+e <- as.matrix(read.delim(file.path(folder, "expected/edger_log2cpm.tsv.gz"), row.names = 1))
 x <- x[rownames(e), ]
-x <- x[, Matrix::colSums(x) >= 5]
-x <- as.matrix(x)
+x <- as.matrix(x[, Matrix::colSums(x) >= 5])
 y <- e[, 4:9] - rowMeans(e[, 1:3])
-invisible(loadNamespace("glmnet"))
-cat(system.time(for (s in 1:{samples}) glmnet::cv.glmnet(x, y[, s], alpha = {alpha}))[["elapsed"]])
+for (s in 1:6) glmnet::cv.glmnet(x, y[, s], alpha = as.numeric(commandArgs(TRUE)[2]))
 """
 
 
-def pipe(counts: str, signatures: str, sheet: str, baseline: str, options: str = "") -> str:
+def pipe(counts: str, sheet: str, baseline: str, options: str = "") -> str:
     return (
-        f"cage2cpm {counts} --samples {sheet} | fitactivity --signatures {signatures} "
+        f"cage2cpm {counts} --samples {sheet} | fitactivity --signatures INPUT "
         f"--samples {sheet} --baseline {baseline} {options} | rankz"
     )
 
 
-def simulated(name: str, size: str) -> str:
-    make(name, f"simdata -o {name} --write signatures,counts --density 0.36 {size}")
-    return pipe(f"{name}/counts.tsv", f"{name}/signatures.mtx", f"{name}/samples.tsv", "0h")
+def simulate(folder: str, options: str) -> None:
+    Path("gram.py").write_text(NUMPY)
+    make(folder, f"simdata -o {folder} --write signatures,counts --density 0.36 {options}")
 
 
-def rinderpest(options: str, alpha: float, samples: int) -> None:
-    folder = DATA / "rinderpest"
-    if not folder.exists():
-        print(f"skipped: {folder} is absent", file=sys.stderr)
-        return
-    files = [str(folder / name) for name in ("counts.tsv.gz", "remap600.mtx.gz", "samples.tsv")]
-    ours = measure(pipe(files[0], files[1], files[2], "00hr", options), runs=5)
-    script = GLMNET.format(folder=folder, alpha=alpha, samples=samples)
-    peer = Timing(float(shell(f"Rscript - <<'END'\n{script}\nEND")), 0)
-    report(f"Rinderpest {options}", ours, {f"cv.glmnet on {samples} of 6 samples": peer})
+def simulated_jobs() -> Iterator[Job]:
+    for size, rows, columns, groups, replicates in SIZES:
+        folder = size.replace(" ", "-")
+        options = (
+            f"--n-promoters {rows} --n-signatures {columns} "
+            f"--n-groups {groups} --n-replicates {replicates}"
+        )
+        yield Job(
+            "counts to ranking",
+            size,
+            f"{rows:,} x {columns:,} x {groups * replicates:,}",
+            pipe(f"{folder}/counts.tsv", f"{folder}/samples.tsv", "0h"),
+            partial(simulate, folder, options),
+            f"{folder}/signatures.mtx",
+            [f"{folder}/counts.tsv"],
+            peers={"NumPy": f"{sys.executable} gram.py {rows} {columns}"},
+        )
 
 
-def remap() -> None:
-    command = simulated("remap", "--n-promoters 25000 --n-signatures 3600")
-    matrix = "remap/signatures.mtx"
-    make("remap.gz", f"gzip -1 <{matrix} >{matrix}.gz")
-    numpy = {"NumPy": Timing(float(shell(f"/usr/bin/python3 -c '{NUMPY}'")), 0)}
-    for form, source in (("file", matrix), ("gzip", f"{matrix}.gz"), ("pipe", f"<(cat {matrix})")):
-        report(f"25,000 x 3,600 x 9, {form}", measure(command.replace(matrix, source)), numpy)
+def rinderpest_jobs(folder: Path) -> Iterator[Job]:
+    def prepare() -> None:
+        Path("glmnet.R").write_text(GLMNET)
+        make("rinderpest.mtx", f"zcat {folder}/remap600.mtx.gz >rinderpest.mtx")
 
+    for options, alpha in (("", 0), ("--alpha 0.5", 0.5), ("--alpha 1", 1)):
+        yield Job(
+            f"counts to ranking {options}".strip(),
+            "rinderpest",
+            "10,388 x 577 x 9",
+            pipe(f"{folder}/counts.tsv.gz", f"{folder}/samples.tsv", "00hr", options),
+            prepare,
+            "rinderpest.mtx",
+            [f"{folder}/counts.tsv.gz"],
+            peers={"cv.glmnet": f"Rscript glmnet.R {folder} {alpha}"},
+        )
 
-def once(name: str, job: str, size: str) -> None:
-    report(job, measure(simulated(name, f"--n-promoters 25000 {size}"), runs=1))
-
-
-CASES: dict[str, Callable[[], None]] = {
-    "rinderpest": lambda: rinderpest("", 0, 6),
-    "lasso": lambda: rinderpest("--alpha 1", 1, 1),
-    "elastic": lambda: rinderpest("--alpha 0.5", 0.5, 1),
-    "remap": remap,
-    "samples": lambda: once(
-        "samples", "25,000 x 3,600 x 1,000", "--n-signatures 3600 --n-groups 100 --n-replicates 10"
-    ),
-    "atlas": lambda: once("atlas", "25,000 x 14,000 x 9", "--n-signatures 14000"),
-}
 
 if __name__ == "__main__":
-    start("fitactivity")
-    for case in sys.argv[1:] or CASES:
-        CASES[case]()
+    real = DATA / "rinderpest"
+    main("fitactivity", [*simulated_jobs(), *(rinderpest_jobs(real) if real.exists() else ())])
