@@ -1,29 +1,51 @@
 #include "libcommon/base/memory.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
+
+#include "libcommon/base/allowance.h"
 
 enum { PAGE_BYTES = 4096, HUGE_ARRAY_BYTES = 8 << 20 };
 
+typedef struct {
+    char text[32];
+} amount;
+
+static amount amount_of(double bytes)
+{
+    amount shown;
+    if (bytes < 1e9)
+        snprintf(shown.text, sizeof shown.text, "%.0f MB", ceil(bytes / 1e6));
+    else
+        snprintf(shown.text, sizeof shown.text, "%.1f GB", bytes / 1e9);
+    return shown;
+}
+
+void xm_out_of_memory_for(double bytes)
+{
+    bool known = bytes > 0;
+    fprintf(stderr,
+            "%s: out of memory%s%s; use a smaller input or fewer threads, or allow more memory\n",
+            program_invocation_short_name, known ? " when asking for a further " : "",
+            known ? amount_of(bytes).text : "");
+    exit(1);
+}
+
 void xm_out_of_memory(void)
 {
-    fprintf(stderr,
-            "%s: out of memory; use a smaller input or fewer threads, or allow more memory\n",
-            program_invocation_short_name);
-    exit(1);
+    xm_out_of_memory_for(0);
 }
 
 /* Huge pages spare a large array most of its page faults and TLB misses. */
 static void *checked(void *array, size_t bytes)
 {
     if (!array)
-        xm_out_of_memory();
+        xm_out_of_memory_for((double)bytes);
     if (bytes >= HUGE_ARRAY_BYTES) {
         size_t offset = (uintptr_t)array % PAGE_BYTES;
         madvise((char *)array - offset, bytes + offset, MADV_HUGEPAGE);
@@ -35,7 +57,7 @@ static size_t total_bytes(size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
-        xm_out_of_memory();
+        xm_out_of_memory_for((double)count * (double)size);
     return bytes ? bytes : 1;
 }
 
@@ -83,31 +105,13 @@ void *xm_grow(void *array, size_t *capacity, size_t needed, size_t size)
     return xm_resize(array, *capacity, size);
 }
 
-/* 0 when there is no limit. */
-static double control_group_limit(void)
-{
-    char line[32];
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
-    if (!file)
-        return 0;
-    double limit = fgets(line, sizeof line, file) ? strtod(line, NULL) : 0;
-    fclose(file);
-    return limit;
-}
-
 int xm_memory_require(double bytes, const char *job, xm_error *err)
 {
-    double allowed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double group = control_group_limit();
-    if (group > 0)
-        allowed = XM_MIN(allowed, group);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        allowed = XM_MIN(allowed, (double)limit.rlim_cur);
-    if (bytes <= allowed)
+    double left = xm_memory_left();
+    if (bytes <= left)
         return 0;
     return xm_fail(err,
-                   "%s needs about %.1f GB of memory, but only %.1f GB may be used here; "
+                   "%s needs about %s of memory, but only %s may be used here; "
                    "select fewer rows or columns, or allow more memory",
-                   job, bytes / 1e9, allowed / 1e9);
+                   job, amount_of(bytes).text, amount_of(left).text);
 }

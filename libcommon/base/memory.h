@@ -31,10 +31,11 @@ XM_ALLOCATES void *xm_grow(void *array, size_t *capacity, size_t needed, size_t 
 #define XM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define XM_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* Fails, naming `job` and both figures, when `bytes` is more than the machine, the control group
- * or the address-space limit allows. */
+/* Fails, naming `job` and both figures, when a further `bytes` are more than the machine, the
+ * control group or the address-space limit allows. */
 XM_MUST_CHECK int xm_memory_require(double bytes, const char *job, xm_error *err);
 
 _Noreturn void xm_out_of_memory(void);
+_Noreturn void xm_out_of_memory_for(double bytes);
 
 #endif

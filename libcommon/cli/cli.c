@@ -203,7 +203,8 @@ static bool names_file(const xm_strings *paths, const struct stat *file)
     return false;
 }
 
-/* A forgotten name, as in "-o *.bam", must not cost the user their data. */
+/* A forgotten name, as in "-o *.bam", must not cost the user their data. This refuses before the
+ * work starts; staging.h covers the other outputs, and inputs that a sheet or list names. */
 static void protect_inputs(const char *output)
 {
     static const char *const raw_data[] = {".bam", ".cram", ".sam", ".cel", ".cel.gz"};

@@ -11,6 +11,8 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/cli/progress.h"
 #include "libcommon/io/path.h"
+#include "libcommon/io/pipe.h"
+#include "libcommon/io/staging.h"
 
 enum { PACKED_BYTES = 256 << 10, BGZF_HEADER_BYTES = 18, MAX_INFLATE_BYTES = 1 << 30 };
 
@@ -64,12 +66,20 @@ static int open_standard_input(xm_error *err)
     return fd >= 0 ? fd : xm_fail(err, "standard input: cannot read: %s", strerror(errno));
 }
 
-int xm_input_descriptor(const char *path, xm_error *err)
+static int open_file(const char *path, xm_error *err)
 {
-    if (strcmp(path, "-") == 0)
-        return open_standard_input(err);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd >= 0 ? fd : xm_fail(err, "%s: cannot open: %s", path, strerror(errno));
+}
+
+int xm_input_descriptor(const char *path, xm_error *err)
+{
+    int fd = strcmp(path, "-") == 0 ? open_standard_input(err) : open_file(path, err);
+    if (fd >= 0) {
+        xm_pipe_widen(fd);
+        xm_staging_protect(fd);
+    }
+    return fd;
 }
 
 xm_input *xm_input_open(const char *path, xm_error *err)

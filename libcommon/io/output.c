@@ -1,16 +1,16 @@
 #include "libcommon/io/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <htslib/bgzf.h>
 #include <unistd.h>
 
 #include "libcommon/base/parallel.h"
 #include "libcommon/cli/progress.h"
 #include "libcommon/io/path.h"
+#include "libcommon/io/pipe.h"
 #include "libcommon/io/staging.h"
 
-enum { FLUSH_BYTES = 128 << 10, PIPE_BYTES = 1 << 20, BLOCKS_PER_THREAD = 64 };
+enum { FLUSH_BYTES = 128 << 10, BLOCKS_PER_THREAD = 64 };
 
 struct xm_output {
     char *name;
@@ -26,7 +26,7 @@ xm_output *xm_output_open(const char *path, xm_error *err)
     int fd = xm_staging_open(path, err);
     if (fd < 0)
         return NULL;
-    fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES); /* fewer wake-ups, if it is a pipe */
+    xm_pipe_widen(fd);
     xm_output *out = xm_alloc(1, sizeof *out);
     out->name = xm_strdup(strcmp(path, "-") == 0 ? "standard output" : path);
     out->fd = fd;

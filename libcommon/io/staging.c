@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "libcommon/base/memory.h"
+#include "libcommon/base/names.h"
 
 enum { MAX_LINKS = 40 };
 
@@ -22,6 +24,38 @@ typedef struct staged_file {
 } staged_file;
 
 static _Atomic(staged_file *) waiting;
+
+static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
+static xm_names inputs; /* by identity, since a file has many names */
+
+typedef struct {
+    char text[40];
+} identity;
+
+static identity identity_of(const struct stat *file)
+{
+    identity id;
+    snprintf(id.text, sizeof id.text, "%jx:%jx", (uintmax_t)file->st_dev, (uintmax_t)file->st_ino);
+    return id;
+}
+
+void xm_staging_protect(int fd)
+{
+    struct stat file;
+    if (fstat(fd, &file) < 0 || !S_ISREG(file.st_mode))
+        return;
+    pthread_mutex_lock(&inputs_lock);
+    xm_names_add(&inputs, identity_of(&file).text);
+    pthread_mutex_unlock(&inputs_lock);
+}
+
+static int refuse_input(const char *path, xm_error *err)
+{
+    struct stat file;
+    if (stat(path, &file) < 0 || xm_names_find(&inputs, identity_of(&file).text) == XM_NONE)
+        return 0;
+    return xm_fail(err, "%s: an output would replace this input; name a new file", path);
+}
 
 static void remove_waiting_files(void)
 {
@@ -147,6 +181,10 @@ static void forget_first(void)
 
 int xm_staging_commit(xm_error *err)
 {
+    for (const staged_file *file = waiting; file; file = file->next) {
+        if (refuse_input(file->target, err) < 0)
+            return -1;
+    }
     for (const staged_file *file; (file = waiting); forget_first()) {
         if (rename(file->temporary, file->target) < 0)
             return xm_fail(err, "%s: cannot write: %s", file->target, strerror(errno));

@@ -9,7 +9,10 @@
  * pipes are written directly. A symbolic link is followed, and a replaced file keeps its mode. */
 XM_MUST_CHECK int xm_staging_open(const char *path, xm_error *err);
 
-/* Gives every waiting file its name. */
+/* Marks the file behind `fd` as an input of this run. Any thread may call it. */
+void xm_staging_protect(int fd);
+
+/* Gives every waiting file its name; or none, if one of them would replace an input. */
 XM_MUST_CHECK int xm_staging_commit(xm_error *err);
 
 void xm_staging_discard(void);

@@ -10,10 +10,16 @@
 
 enum { LARGEST_ORDER = 6000 };
 
-bool xm_direct_pays(const xm_design *design, size_t samples)
+bool xm_direct_pays(size_t rows, size_t columns, size_t samples)
 {
-    return !xm_design_is_dual(design) && design->columns <= LARGEST_ORDER &&
-           samples > 64 + design->columns / 64;
+    return columns <= XM_MIN(rows, LARGEST_ORDER) && samples > 64 + columns / 64;
+}
+
+double xm_direct_bytes(size_t columns, size_t samples)
+{
+    double each = (double)columns * ((double)columns * (sizeof(double) + sizeof(float)) +
+                                     (double)samples * (2 * sizeof(double) + sizeof(float)));
+    return each * (double)XM_MIN(xm_threads(), XM_FOLDS);
 }
 
 typedef struct {

@@ -6,7 +6,10 @@
 #include "model/fit/splits.h"
 
 /* True when that is so, and the factors are small enough for each thread to hold its own. */
-bool xm_direct_pays(const xm_design *design, size_t samples);
+bool xm_direct_pays(size_t rows, size_t columns, size_t samples);
+
+/* The memory that all threads then take. */
+double xm_direct_bytes(size_t columns, size_t samples);
 
 /* For the centred `y` (rows x samples), fills `errors` (points x samples) and `null_errors` as
  * krylov.h does. All samples share each of the `penalties`. Where a penalty is too small for single

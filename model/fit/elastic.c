@@ -39,6 +39,7 @@ typedef struct {
     double *l1, *l2; /* per sample, for one row */
     double tolerance;
     double *errors; /* splits x samples */
+    xm_error *err;
 } net;
 
 static double rows_of(const net *job, size_t set)
@@ -135,8 +136,8 @@ static bool wants_in(const net *job, size_t index, size_t j)
     return own->b[j] == 0 && fabs(own->gradient[j]) > l1 * (1 + 1e-9);
 }
 
-/* Computes the columns that any path now needs. Returns false when there are none. */
-static bool add_wanted_columns(const net *job)
+/* Computes the columns that any path now needs. Returns 1, 0 when there are none, or -1. */
+static int add_wanted_columns(const net *job)
 {
     size_t *wanted = xm_alloc(job->design->columns, sizeof *wanted);
     size_t count = 0;
@@ -147,10 +148,12 @@ static bool add_wanted_columns(const net *job)
         if (needed)
             wanted[count++] = j;
     }
-    for (size_t first = 0; first < count; first += COLUMNS_AT_ONCE)
+    double bytes = (double)(count * job->sets * job->design->columns * sizeof(double));
+    int status = count ? xm_memory_require(bytes, "the elastic net's next step", job->err) : 0;
+    for (size_t first = 0; first < count && status == 0; first += COLUMNS_AT_ONCE)
         add_columns(job, wanted + first, XM_MIN(COLUMNS_AT_ONCE, count - first));
     free(wanted);
-    return count > 0;
+    return status < 0 ? -1 : count > 0;
 }
 
 /* Descends on a compact copy of the coordinates in play, and then updates the whole gradient. */
@@ -207,12 +210,14 @@ static void solve_path(void *context, size_t index, size_t worker)
     free(in_play);
 }
 
-static void solve_paths(net *job)
+static int solve_paths(net *job)
 {
-    add_wanted_columns(job);
-    do
+    int added = add_wanted_columns(job);
+    for (bool first = true; added > 0 || (first && added == 0); first = false) {
         xm_parallel_for(job->sets * job->samples, solve_path, job);
-    while (add_wanted_columns(job));
+        added = add_wanted_columns(job);
+    }
+    return added;
 }
 
 static void measure_split(void *context, size_t split, size_t worker)
@@ -247,28 +252,31 @@ static void set_penalties(const net *job, const xm_lambdas *lambdas, double alph
 }
 
 /* A fixed lambda is approached from above, which keeps few coefficients in play. */
-static void warm_up(net *job, const xm_lambdas *lambdas, double alpha)
+static int warm_up(net *job, const xm_lambdas *lambdas, double alpha)
 {
     for (int step = WARM_STEPS; step > 0; step--) {
         for (size_t s = 0; s < job->samples; s++)
             set_penalties(job, lambdas, alpha, s, 0, pow(1.4, step));
-        solve_paths(job);
+        if (solve_paths(job) < 0)
+            return -1;
     }
+    return 0;
 }
 
 /* Walks each sample's lambdas until its held-out error has stopped falling. */
-static void walk(net *job, const xm_lambdas *lambdas, double alpha, xm_choice *choices)
+static int walk(net *job, const xm_lambdas *lambdas, double alpha, xm_choice *choices)
 {
     size_t samples = job->samples;
     xm_parallel_for(job->splits.count, measure_split, job);
     for (size_t s = 0; s < samples; s++)
         choices[s] = (xm_choice){0, INFINITY, heldout_error(job, s)};
-    if (lambdas->points == 1)
-        warm_up(job, lambdas, alpha);
+    if (lambdas->points == 1 && warm_up(job, lambdas, alpha) < 0)
+        return -1;
     for (size_t point = 0, walking = samples; point < lambdas->points && walking > 0; point++) {
         for (size_t s = 0; s < samples; s++)
             set_penalties(job, lambdas, alpha, s, point, 1);
-        solve_paths(job);
+        if (solve_paths(job) < 0)
+            return -1;
         xm_parallel_for(job->splits.count, measure_split, job);
         for (size_t s = 0; s < samples; s++) {
             if (job->path[s].idle)
@@ -285,10 +293,11 @@ static void walk(net *job, const xm_lambdas *lambdas, double alpha, xm_choice *c
         }
         xm_step("cross-validating", (double)point, (double)lambdas->points);
     }
+    return 0;
 }
 
-static void refit(net *job, const xm_lambdas *lambdas, double alpha, const xm_choice *choices,
-                  xm_fit_table *fit)
+static int refit(net *job, const xm_lambdas *lambdas, double alpha, const xm_choice *choices,
+                 xm_fit_table *fit)
 {
     size_t samples = job->samples;
     const path *whole = job->path + job->splits.count * samples;
@@ -297,13 +306,15 @@ static void refit(net *job, const xm_lambdas *lambdas, double alpha, const xm_ch
     for (size_t s = 0; s < samples; s++)
         set_penalties(job, lambdas, alpha, s, choices[s].point, 1);
     job->tolerance = FINAL_TOLERANCE;
-    solve_paths(job);
+    if (solve_paths(job) < 0)
+        return -1;
     for (size_t i = 0; i < job->design->columns * samples; i++) {
         fit->activity[i] = whole[i % samples].b[i / samples] * job->design->weight[i / samples];
         fit->se[i] = NAN;
     }
     free(fit->correlation);
     fit->correlation = NULL;
+    return 0;
 }
 
 static void free_net(net *job)
@@ -328,7 +339,7 @@ int xm_fit_by_elastic_net(const xm_fit_problem *problem, xm_fit_settings setting
                           const xm_design *design, xm_fit_table *fit, xm_error *err)
 {
     size_t samples = problem->samples;
-    net job = {.design = design, .samples = samples, .tolerance = PATH_TOLERANCE};
+    net job = {.design = design, .samples = samples, .tolerance = PATH_TOLERANCE, .err = err};
     if (xm_method_splits(problem, settings, design, NULL, &job.splits, err) < 0)
         return -1;
     job.sets = job.splits.count + 1;
@@ -341,11 +352,19 @@ int xm_fit_by_elastic_net(const xm_fit_problem *problem, xm_fit_settings setting
 
     xm_lambdas lambdas = xm_lambdas_make(problem, settings, design);
     xm_choice *choices = xm_alloc(samples, sizeof *choices);
-    walk(&job, &lambdas, settings.alpha, choices);
-    refit(&job, &lambdas, settings.alpha, choices, fit);
+    int status = walk(&job, &lambdas, settings.alpha, choices);
+    if (status == 0)
+        status = refit(&job, &lambdas, settings.alpha, choices, fit);
     xm_lambda_record(&lambdas, choices, samples, fit);
     free(choices);
     xm_lambdas_free(&lambdas);
     free_net(&job);
-    return 0;
+    return status;
+}
+
+double xm_elastic_bytes(const xm_fit_problem *problem)
+{
+    double paths = (XM_FOLDS + 1) * (double)problem->samples;
+    return sizeof(double) *
+           (2 * paths * (double)problem->signatures + COLUMNS_AT_ONCE * (double)problem->rows);
 }

@@ -10,4 +10,8 @@
 XM_MUST_CHECK int xm_fit_by_elastic_net(const xm_fit_problem *problem, xm_fit_settings settings,
                                         const xm_design *design, xm_fit_table *fit, xm_error *err);
 
+/* The memory of its paths. Each signature that comes into play takes more, which is checked then.
+ */
+double xm_elastic_bytes(const xm_fit_problem *problem);
+
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "libcommon/base/memory.h"
+#include "model/fit/direct.h"
 #include "model/fit/elastic.h"
 #include "model/fit/ridge_methods.h"
 #include "model/linalg/blas.h"
@@ -52,6 +53,20 @@ int xm_fit(const xm_fit_problem *problem, xm_fit_settings settings, xm_fit_table
     return status;
 }
 
+static double method_bytes(const xm_fit_problem *problem, xm_fit_settings settings)
+{
+    if (settings.method == XM_METHOD_ULM)
+        return 0;
+    if (settings.method == XM_METHOD_ELASTIC)
+        return xm_elastic_bytes(problem);
+    /* One Gram matrix is inverted while another serves validation or a further solution. */
+    double bytes = 2 * sizeof(double) * pow((double)XM_MIN(problem->rows, problem->signatures), 2);
+    if (!settings.per_sample_lambda &&
+        xm_direct_pays(problem->rows, problem->signatures, problem->samples))
+        bytes += xm_direct_bytes(problem->signatures, problem->samples);
+    return bytes;
+}
+
 double xm_fit_bytes(const xm_fit_problem *problem, xm_fit_settings settings)
 {
     double rows = (double)problem->rows;
@@ -60,11 +75,6 @@ double xm_fit_bytes(const xm_fit_problem *problem, xm_fit_settings settings)
     double values = 0;
     for (size_t j = 0; j < problem->signatures; j++)
         values += problem->column[j].values ? (double)problem->column[j].count : 0;
-    double order = fmin(rows, signatures);
-    double grams = 2; /* one is inverted while the other serves validation or a further solution */
-    if (settings.method == XM_METHOD_ULM || settings.method == XM_METHOD_ELASTIC)
-        grams = 0;
-    return rows * signatures / 4 +
-           sizeof(double) * (grams * order * order + 2 * values +
-                             (5 * rows + 5 * signatures + samples) * samples);
+    return rows * signatures / 4 + method_bytes(problem, settings) +
+           sizeof(double) * (2 * values + (5 * rows + 5 * signatures + samples) * samples);
 }

@@ -32,7 +32,7 @@ typedef struct {
 XM_MUST_CHECK int xm_fit(const xm_fit_problem *problem, xm_fit_settings settings, xm_fit_table *fit,
                          xm_twins *twins, xm_error *err);
 
-/* An upper estimate of the memory that xm_fit() takes. */
+/* An estimate of the memory that xm_fit() takes. */
 double xm_fit_bytes(const xm_fit_problem *problem, xm_fit_settings settings);
 
 #endif

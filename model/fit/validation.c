@@ -215,9 +215,10 @@ int xm_validate(const xm_splits *splits, const double *y, size_t samples, xm_gri
                 xm_choice *choices, xm_error *err)
 {
     search job = start_search(splits, y, samples, grid, choices);
-    int status = grid.shared && xm_direct_pays(splits->design, samples)
-                     ? search_directly(&job, err)
-                     : search_by_krylov(&job, err);
+    int status =
+        grid.shared && xm_direct_pays(splits->design->rows, splits->design->columns, samples)
+            ? search_directly(&job, err)
+            : search_by_krylov(&job, err);
     finish_search(&job);
     return status;
 }

@@ -4,14 +4,16 @@
 #include <lapacke.h>
 #include <pthread.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "libcommon/base/allowance.h"
 #include "libcommon/base/limits.h"
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 
-enum { STRIP = 256, TILE = 32 };
+enum { STRIP = 256, TILE = 32, BUFFER_BYTES = 130 << 20 };
+
+static bool prepared;
 
 /* While it loads, OpenBLAS starts a spinning thread for each CPU that it sees. That slows every
  * short run, and floods a node under make -j; so it is shown one CPU until it has loaded. */
@@ -42,18 +44,22 @@ void *blas_memory_alloc(int position);
 void blas_memory_free(void *buffer);
 
 /* OpenBLAS maps a buffer for each thread that calls it, and retries for ever when a limit on
- * address space forbids that. So under such a limit they are all mapped first, after a trial. */
+ * address space forbids that. So under such a limit they are all mapped first, if they fit. */
+static size_t unreserved_bytes(void)
+{
+    struct rlimit limit;
+    bool limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return limited && !prepared ? xm_threads() * BUFFER_BYTES : 0;
+}
+
 static void reserve_buffers(void)
 {
-    const size_t buffer_bytes = (size_t)130 << 20;
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+    size_t bytes = unreserved_bytes();
+    if (bytes == 0)
         return;
+    if ((double)bytes > xm_memory_left())
+        xm_out_of_memory_for((double)bytes);
     size_t count = xm_threads();
-    void *trial = mmap(NULL, count * buffer_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (trial == MAP_FAILED)
-        xm_out_of_memory();
-    munmap(trial, count * buffer_bytes);
     void *buffer[XM_MAX_THREADS];
     for (size_t i = 0; i < count; i++)
         buffer[i] = blas_memory_alloc(0);
@@ -65,12 +71,18 @@ static void use_one_thread(void)
 {
     openblas_set_num_threads(1);
     reserve_buffers();
+    prepared = true;
 }
 
 void xm_blas_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, use_one_thread);
+}
+
+int xm_blas_require(double bytes, const char *job, xm_error *err)
+{
+    return xm_memory_require(bytes + (double)unreserved_bytes(), job, err);
 }
 
 void xm_multiply_add(double scale, xm_view a, xm_view b, double keep, double *out, size_t stride)

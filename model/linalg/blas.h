@@ -8,6 +8,9 @@
 
 void xm_blas_prepare(void);
 
+/* As xm_memory_require(), for a job that also needs OpenBLAS's buffers. */
+XM_MUST_CHECK int xm_blas_require(double bytes, const char *job, xm_error *err);
+
 /* A matrix, or a block of a wider one. */
 typedef struct {
     const double *at;

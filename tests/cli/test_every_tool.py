@@ -143,3 +143,20 @@ def test_a_table_cut_in_its_last_value_draws_a_warning(counts):
 
 def test_a_missing_output_folder_is_found_before_any_input_is_read():
     assert "absent/out: cannot write" in fails("cage2cpm", "no-such-input", "-o", "absent/out")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cage2cpm {0} --factors {0} -o new.tsv",
+        "cage2cpm -o {0} --factors new.tsv <{0}",
+        "cage2cpm --samples listed.tsv --paths path -o one.tsv --factors new.tsv",
+    ],
+)
+def test_no_output_replaces_a_file_that_the_run_reads(counts, command):
+    for name, shift in (("one", 0), ("two", 9)):
+        write_rows(f"{name}.tsv", [["id", name], *([f"g{i}", 50 + shift + i] for i in range(30))])
+    write_rows("listed.tsv", [["sample", "path"], ["one", "one.tsv"], ["two", "two.tsv"]])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "would replace this input" in shell(command.format(counts), status=1).stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before

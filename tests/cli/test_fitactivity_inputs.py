@@ -1,5 +1,6 @@
 """What fitactivity accepts, drops and refuses."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -150,7 +151,7 @@ def test_a_fit_that_cannot_fit_in_memory_says_so_first():
     write_table("e.tsv", rows, ["change"], np.arange(20000)[:, None] % 7)
     write_rows("x.gmt", [[f"set{j}", "", *rows[j : j + 5]] for j in range(19990)])
     result = shell("ulimit -v 2000000; fitactivity e.tsv --signatures x.gmt --as-is -t 2", status=1)
-    assert "needs about 6.5 GB" in result.stderr
+    assert "needs about 6.8 GB" in result.stderr
 
 
 def test_a_short_header_with_a_trailing_separator():
@@ -175,4 +176,7 @@ def test_tight_address_space_ends_the_run_one_way_or_the_other():
     Experiment(14, 700, 300)
     command = "timeout 60 fitactivity e.tsv --signatures x.mtx -q -t 2 -o fit.tsv 2>>log; echo $?"
     ends = [run("bash", "-c", f"ulimit -v {mb}000; {command}").stdout for mb in range(150, 800, 50)]
-    assert set(ends) == {"0\n", "1\n"} and "out of memory" in read_text("log")
+    assert set(ends) == {"0\n", "1\n"}
+    messages = read_text("log").splitlines()
+    assert "the fit needs about" in messages[0]
+    assert all(re.search(r"memory.* \d+ MB", message) for message in messages)

@@ -4,6 +4,7 @@
 #include "libcommon/cli/note.h"
 #include "model/fit/compare.h"
 #include "model/fit/response.h"
+#include "model/linalg/blas.h"
 #include "model/stats/distributions.h"
 #include "tools/fitactivity/comparison.h"
 #include "tools/fitactivity/selection.h"
@@ -186,7 +187,7 @@ static int analyse(analysis *job, xm_error *err)
     if (load(job, err) < 0)
         return -1;
     xm_fit_problem problem = problem_of(job, NULL, NULL, job->fit.sheet.samples.names.count);
-    if (xm_memory_require(xm_fit_bytes(&problem, opt->settings), "the fit", err) < 0 ||
+    if (xm_blas_require(xm_fit_bytes(&problem, opt->settings), "the fit", err) < 0 ||
         (opt->mean_activities && write_mean_activities(job, err) < 0))
         return -1;
 
