@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import ROOT, SANITIZED, fails, read_text, run, shell, write_table
+from harness import ROOT, SANITIZED, fails, read_text, run, shell, write_rows, write_table
 
 TOOLS = sorted(path.stem for path in (ROOT / "tools").iterdir())
 
