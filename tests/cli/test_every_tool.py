@@ -160,3 +160,13 @@ def test_no_output_replaces_a_file_that_the_run_reads(counts, command):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert "would replace this input" in shell(command.format(counts), status=1).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer has threads of its own")
+def test_openblas_starts_no_threads_and_takes_no_cpus_away():
+    os.mkfifo("fit.tsv")
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "4"}
+    with subprocess.Popen(["rankz", "fit.tsv"], env=environment, stderr=subprocess.DEVNULL) as tool:
+        with open("fit.tsv", "w"):
+            assert len(os.listdir(f"/proc/{tool.pid}/task")) == 1
+            assert os.sched_getaffinity(tool.pid) == os.sched_getaffinity(0)
