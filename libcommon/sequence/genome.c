@@ -1,13 +1,10 @@
 #include "libcommon/sequence/genome.h"
 
-#include <htslib/faidx.h>
-#include <htslib/hts_log.h>
-#include <sys/stat.h>
-
 #include "libcommon/cli/note.h"
 #include "libcommon/io/path.h"
 #include "libcommon/sequence/bases.h"
 #include "libcommon/sequence/fasta.h"
+#include "libcommon/sequence/genome_index.h"
 
 typedef struct {
     const char *file;
@@ -88,22 +85,6 @@ static int visit_chromosome(genome_job *job, const chromosome *from, xm_error *e
     return 0;
 }
 
-/* NULL when there is none to trust. */
-static faidx_t *open_index(const char *path)
-{
-    /* With a folder in front, htslib cannot take the name for a URL. */
-    char *local = xm_format("%s%s", *path == '/' ? "" : "./", path);
-    char *index_path = xm_format("%s.fai", local);
-    struct stat genome, index;
-    bool current = stat(local, &genome) == 0 && S_ISREG(genome.st_mode) &&
-                   stat(index_path, &index) == 0 && index.st_mtime >= genome.st_mtime;
-    hts_set_log_level(HTS_LOG_OFF);
-    faidx_t *loaded = current ? fai_load3(local, NULL, NULL, 0) : NULL;
-    free(index_path);
-    free(local);
-    return loaded;
-}
-
 static int visit_indexed(genome_job *job, const faidx_t *index, xm_error *err)
 {
     for (int i = 0; i < faidx_nseq(index); i++) {
@@ -171,7 +152,7 @@ int xm_genome_visit(const char *path, const xm_chromosomes *chromosomes, const x
     for (size_t id = 0; id < known; id++)
         job.first[id + 1] += job.first[id];
 
-    faidx_t *index = open_index(path);
+    faidx_t *index = xm_genome_index_open(path);
     int status = index ? visit_indexed(&job, index, err) : visit_stream(&job, path, err);
     if (status == 0)
         status = report_missing(&job, count, err);
