@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "libcommon/base/buffer.h"
-#include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/io/path.h"
 #include "libcommon/sequence/motif_names.h"
@@ -14,7 +13,7 @@
 #define MAX_MOTIFS 50000
 
 int xm_motif_draft_add_row(xm_motif_draft *draft, uint8_t base, char *const *words, size_t count,
-                           const xm_text *text, xm_error *err)
+                           const xm_dialect *dialect, const xm_text *text, xm_error *err)
 {
     if (count > XM_MAX_MOTIF_LENGTH || draft->rows == XM_MAX_MOTIF_LENGTH)
         return xm_text_fail(text, err, "the motif is longer than the limit of %d positions",
@@ -30,7 +29,10 @@ int xm_motif_draft_add_row(xm_motif_draft *draft, uint8_t base, char *const *wor
                             "ACGT"[base]);
     double *row = draft->value[base == XM_NO_BASE ? draft->rows : base];
     for (size_t i = 0; i < count; i++) {
-        if (!xm_number_parse(words[i], &row[i]) || row[i] > MAX_COUNT)
+        const char *fault = xm_field_number(words[i], dialect, &row[i]);
+        if (fault && xm_field_is_number(words[i]) && strpbrk(words[i], ".,"))
+            return xm_text_fail(text, err, "'%s' %s", words[i], fault);
+        if (fault || !(row[i] <= MAX_COUNT))
             return xm_text_fail(text, err, "'%s' is not a count or a probability", words[i]);
         if (row[i] < 0)
             return xm_text_fail(text, err,
@@ -96,8 +98,9 @@ static void add_motif(const xm_motif_draft *draft, const char *file, xm_motifs *
     xm_labels *labels = &motifs->labels;
     size_t index = labels->names.count;
     if (!xm_names_add_new(&labels->names, draft->name)) {
-        for (size_t copy = 2; labels->names.count == index; copy++) {
-            char *numbered = xm_format("%s#%zu", draft->name, copy);
+        xm_motif *first = &motifs->motif[xm_names_find(&labels->names, draft->name)];
+        while (labels->names.count == index) {
+            char *numbered = xm_format("%s#%zu", draft->name, ++first->namesakes + 1);
             xm_names_add_new(&labels->names, numbered);
             free(numbered);
         }

@@ -4,6 +4,7 @@
 
 #include "libcommon/io/text.h"
 #include "libcommon/sequence/motifs.h"
+#include "libcommon/table/fields.h"
 
 /* A zeroed value is empty. */
 typedef struct {
@@ -22,7 +23,8 @@ typedef struct {
 /* Adds a row of numbers from the current line of `text`. `base` is the row's letter as a code, or
  * XM_NO_BASE. */
 XM_MUST_CHECK int xm_motif_draft_add_row(xm_motif_draft *draft, uint8_t base, char *const *words,
-                                         size_t count, const xm_text *text, xm_error *err);
+                                         size_t count, const xm_dialect *dialect,
+                                         const xm_text *text, xm_error *err);
 
 /* Checks the draft, moves it to `motifs`, and empties it. An empty draft is passed over. */
 XM_MUST_CHECK int xm_motif_draft_finish(xm_motif_draft *draft, const xm_text *text,

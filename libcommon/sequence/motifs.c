@@ -5,6 +5,7 @@
 #include "libcommon/base/buffer.h"
 #include "libcommon/base/number.h"
 #include "libcommon/sequence/motif_draft.h"
+#include "libcommon/sequence/motif_sheet.h"
 
 /* What MEME assumes when a matrix has no nsites=. */
 #define MEME_SITES 20
@@ -13,10 +14,12 @@ typedef struct {
     xm_text *text;
     xm_motifs *motifs;
     xm_motif_draft draft;
+    xm_dialect dialect;
     bool in_matrix;
-    bool has_ends;  /* TRANSFAC: a // has closed a motif */
-    int name_rank;  /* TRANSFAC: how good the draft's name is */
-    xm_buffer copy; /* of the line, cut into words */
+    uint8_t column[XM_BASES]; /* per base, its place under the matrix's heading */
+    bool has_ends;            /* TRANSFAC: a // has closed a motif */
+    int name_rank;            /* TRANSFAC: how good the draft's name is */
+    xm_buffer copy;           /* of the line, cut into words */
     char *word[XM_MAX_MOTIF_LENGTH + 8];
     size_t words;
 } reader;
@@ -34,15 +37,12 @@ static void split_words(reader *in, const char *line, const char *separators)
     }
 }
 
-static void split_numbers(reader *in, const char *line)
+static size_t count_numbers(const reader *in)
 {
-    split_words(in, line, " \t[]|:\"");
-}
-
-static bool is_number(const char *word)
-{
-    double value;
-    return xm_number_parse(word, &value);
+    size_t numbers = 0;
+    for (size_t i = 0; i < in->words; i++)
+        numbers += xm_field_is_number(in->word[i]);
+    return numbers;
 }
 
 static bool starts_with(const reader *in, const char *word)
@@ -80,25 +80,61 @@ static int start_motif(reader *in, const char *name, const char *factor, xm_erro
 
 static int add_row(reader *in, uint8_t base, size_t from, size_t to, xm_error *err)
 {
-    return xm_motif_draft_add_row(&in->draft, base, in->word + from, to - from, in->text, err);
+    return xm_motif_draft_add_row(&in->draft, base, in->word + from, to - from, &in->dialect,
+                                  in->text, err);
+}
+
+/* True when the words from `first` on name the four bases, in any order. */
+static bool read_heading(reader *in, size_t first)
+{
+    unsigned named = 0;
+    uint8_t column[XM_BASES + 1];
+    for (uint8_t i = 0; i < XM_BASES && first + i < in->words; i++) {
+        const char *word = in->word[first + i];
+        uint8_t base = word[1] ? XM_NO_BASE : xm_base_code(*word);
+        named |= 1U << base;
+        column[base] = i;
+    }
+    if (named != (1U << XM_BASES) - 1)
+        return false;
+    memcpy(in->column, column, sizeof in->column);
+    return true;
+}
+
+static int open_headed_matrix(reader *in, xm_error *err)
+{
+    in->draft.by_position = in->in_matrix = true;
+    return in->draft.rows ? xm_text_fail(in->text, err, "a second matrix under one name") : 0;
+}
+
+static int add_headed_row(reader *in, size_t from, size_t to, xm_error *err)
+{
+    char *in_order[XM_BASES];
+    for (size_t base = 0; to - from == XM_BASES && base < XM_BASES; base++)
+        in_order[base] = in->word[from + in->column[base]];
+    if (to - from == XM_BASES)
+        memcpy(in->word + from, in_order, sizeof in_order);
+    return add_row(in, XM_NO_BASE, from, to, err);
 }
 
 /* HOMER writes consensus, name and threshold; the others an ID and maybe a name. */
 static int parse_header(reader *in, const char *header, xm_error *err)
 {
     split_words(in, header, "\t\"");
-    bool homer = in->words > 2 && is_number(in->word[2]);
+    bool homer = in->words > 2 && xm_field_is_number(in->word[2]);
     if (!homer) {
         split_words(in, header, " \t\"");
-        homer = in->words > 2 && is_number(in->word[2]) &&
+        homer = in->words > 2 && xm_field_is_number(in->word[2]) &&
                 in->word[0][strspn(in->word[0], "ACGTRYSWKMBDHVN")] == '\0';
     }
     if (homer && start_motif(in, in->word[1], NULL, err) < 0)
         return -1;
     in->draft.by_position = homer;
-    return homer ? 0
-                 : start_motif(in, in->words ? in->word[0] : NULL,
-                               in->words > 1 && !is_number(in->word[1]) ? in->word[1] : NULL, err);
+    return homer
+               ? 0
+               : start_motif(in, in->words ? in->word[0] : NULL,
+                             in->words > 1 && !xm_field_is_number(in->word[1]) ? in->word[1] : NULL,
+                             err);
 }
 
 /* JASPAR, HOMER and HOCOMOCO: a line >NAME, then a row per base or per position. */
@@ -107,22 +143,27 @@ static int parse_plain_line(reader *in, const char *line, xm_error *err)
     line += strspn(line, " \t\"");
     if (*line == '>')
         return parse_header(in, line + 1, err);
-    split_numbers(in, line);
+    split_words(in, line, " \t[]|:\"");
     /* A spreadsheet's #VALUE! in front of numbers does not make a comment. */
-    if (in->words == 0 ||
-        (*line == '#' && !(in->words >= XM_BASES && in->word[0][1] && is_number(in->word[1]))))
+    if (in->words == 0 || (*line == '#' && !(in->words >= XM_BASES && in->word[0][1] &&
+                                             xm_field_is_number(in->word[1]))))
         return 0;
+    if (read_heading(in, in->words > XM_BASES))
+        return open_headed_matrix(in, err);
     uint8_t base = in->word[0][1] ? XM_NO_BASE : xm_base_code(in->word[0][0]);
-    if (base != XM_NO_BASE && in->words > 1 && is_number(in->word[1]))
+    if (base != XM_NO_BASE && in->words > 1 && xm_field_is_number(in->word[1]))
         return add_row(in, base, 1, in->words, err);
-    if (!starts_with_digit(in) && !in->draft.name && in->draft.rows == 0)
+    if (!starts_with_digit(in) && !in->draft.name && in->draft.rows == 0 &&
+        count_numbers(in) + 1 < XM_BASES)
         return 0; /* a title */
     if (!starts_with_digit(in))
         return xm_text_fail(in->text, err,
                             "'%.40s' is neither a row of a matrix nor a line >NAME; "
                             "is this a file of motifs?",
                             line);
-    return add_row(in, XM_NO_BASE, 0, in->words, err);
+    /* Under a heading, positions may be numbered. */
+    return in->in_matrix ? add_headed_row(in, in->words > XM_BASES, in->words, err)
+                         : add_row(in, XM_NO_BASE, 0, in->words, err);
 }
 
 /* The number after `key` among the words, or `otherwise`. */
@@ -202,15 +243,10 @@ static int parse_transfac_line(reader *in, const char *line, xm_error *err)
         in->has_ends |= in->draft.rows > 0;
         return finish_motif(in, err);
     }
-    if (is_transfac_heading(in)) {
-        for (size_t base = 0; base < XM_BASES; base++) {
-            if (in->words <= XM_BASES || xm_base_code(in->word[1 + base][0]) != base)
-                return xm_text_fail(in->text, err,
-                                    "expected the columns A, C, G and T, in that order");
-        }
-        in->draft.by_position = in->in_matrix = true;
-        return in->draft.rows ? xm_text_fail(in->text, err, "a second matrix under one name") : 0;
-    }
+    if (is_transfac_heading(in))
+        return read_heading(in, 1)
+                   ? open_headed_matrix(in, err)
+                   : xm_text_fail(in->text, err, "expected the columns A, C, G and T");
     if (!starts_with_digit(in))
         return 0;
     if (!in->in_matrix)
@@ -218,7 +254,7 @@ static int parse_transfac_line(reader *in, const char *line, xm_error *err)
                    ? xm_text_fail(in->text, err, "the matrix lacks its line 'P0 A C G T'")
                    : 0;
     /* A consensus letter and more may follow the counts. */
-    return add_row(in, XM_NO_BASE, 1, XM_MIN(in->words, 1 + XM_BASES), err);
+    return add_headed_row(in, 1, XM_MIN(in->words, 1 + XM_BASES), err);
 }
 
 static line_parser *recognise_format(reader *in, const char *start)
@@ -227,11 +263,11 @@ static line_parser *recognise_format(reader *in, const char *start)
     while (*start && !parser) {
         size_t length = strcspn(start, "\n");
         char *line = xm_strndup(start, XM_MIN(length, 80));
-        split_numbers(in, line);
+        split_words(in, line, " \t,;\"");
         if (in->words > 0 && in->word[0][0] == '>')
             parser = parse_plain_line;
         else if (starts_with(in, "letter-probability") || starts_with(in, "log-odds") ||
-                 strncmp(line, "MEME version", strlen("MEME version")) == 0)
+                 (starts_with(in, "MEME") && in->words > 1 && strcmp(in->word[1], "version") == 0))
             parser = parse_meme_line;
         else if (is_transfac_heading(in))
             parser = parse_transfac_line;
@@ -247,11 +283,14 @@ static int read_motifs(reader *in, xm_error *err)
     if (!start)
         return -1;
     line_parser *parse = recognise_format(in, start);
+    in->dialect = xm_motif_sheet_dialect(start);
+    xm_buffer room = {0};
     size_t before = in->motifs->labels.names.count;
     char *line;
     int status = 0;
     while (status == 0 && (status = xm_text_line(in->text, &line, err)) > 0)
-        status = parse(in, line, err);
+        status = parse(in, xm_motif_sheet_line(line, &in->dialect, &room), err);
+    xm_buffer_free(&room);
     if (status == 0 && in->has_ends && in->draft.rows)
         return xm_text_fail(in->text, err, "the last motif lacks its //; is the file cut short?");
     if (status < 0 || finish_motif(in, err) < 0)

@@ -9,6 +9,7 @@
 
 typedef struct {
     size_t length;
+    size_t namesakes;                            /* later motifs that had to be numbered */
     double count[XM_MAX_MOTIF_LENGTH][XM_BASES]; /* sites with A, C, G and T at each position */
 } xm_motif;
 

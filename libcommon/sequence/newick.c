@@ -98,6 +98,24 @@ static int parse_line(parser *in, const char *at, xm_error *err)
     return status;
 }
 
+/* With such branches all species would count as unrelated, and every alignment as conserved. */
+static int refuse_other_units(const parser *in, xm_error *err)
+{
+    enum { SATURATED = 2 };
+    const xm_tree *tree = in->tree;
+    size_t saturated = 0, measured = 0;
+    for (size_t node = 1; node < tree->count; node++) {
+        saturated += tree->node[node].length > SATURATED;
+        measured += tree->node[node].length > 0;
+    }
+    if (2 * saturated <= measured)
+        return 0;
+    return xm_fail(err,
+                   "%s: most branches are longer than %d, as in a tree of years; give neutral "
+                   "substitutions per site, as from phyloFit",
+                   xm_text_name(in->text), SATURATED);
+}
+
 int xm_tree_read(const char *path, xm_tree *tree, xm_error *err)
 {
     parser in = {.text = xm_text_open(path, err), .tree = tree};
@@ -110,6 +128,8 @@ int xm_tree_read(const char *path, xm_tree *tree, xm_error *err)
                          xm_text_name(in.text));
     if (status == 0 && in.current != 0)
         status = xm_text_fail(in.text, err, "a bracket is never closed; is the tree cut short?");
+    if (status == 0)
+        status = refuse_other_units(&in, err);
     xm_text_close(in.text);
     return status;
 }

@@ -19,8 +19,9 @@ typedef struct {
     size_t count, capacity;
 } xm_tree;
 
-/* Fills an empty tree, which the caller frees also on failure. Every branch needs a length. Text
- * before the first bracket, as in MotEvo's "TREE (" or a phyloFit model, is passed over. */
+/* Fills an empty tree, which the caller frees also on failure. Every branch needs a length, in
+ * substitutions per site. Text before the first bracket, as in MotEvo's "TREE (" or a phyloFit
+ * model, is passed over. */
 XM_MUST_CHECK int xm_tree_read(const char *path, xm_tree *tree, xm_error *err);
 
 void xm_tree_free(xm_tree *tree);

@@ -1,6 +1,8 @@
 """What motif2sig reads: motif formats, genomes, MAF, trees and tables, whole and damaged."""
 
+import csv
 import gzip
+import io
 
 import numpy as np
 import pytest
@@ -51,6 +53,8 @@ FORMATS = {
         "ELK1;ELK4;E2F1;E2F2;E2F3;GABPA;GABPB1",
     ),
     "homer": (f">AGCTT\t{HOMER_NAME}\t6.1\n" + lines(COUNTS / 100), HOMER_NAME, "RAR;RXR"),
+    "headed": (">m\nT G C A\n" + lines(COUNTS[:, ::-1]), "m", "m"),
+    "numbered": (f"position A C G T\n{NUMBERED}", "numbered", "numbered"),
     "hocomoco": (">AHR_HUMAN.H11MO.0.B\n" + lines(COUNTS), "AHR_HUMAN.H11MO.0.B", "AHR"),
 }
 
@@ -75,6 +79,37 @@ def test_motif_formats_give_the_same_counts(tmp_path, kind):
     _, columns, counts = scan("--motifs", write(tmp_path / kind, text), *PLAIN, stdin=sequence)
     assert columns == [{"name": name, "regulator": regulator}]
     np.testing.assert_allclose(counts, expected[2], rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize(
+    ("cut_at", "separator", "point", "quoting"),
+    [
+        ("\t", ",", ".", csv.QUOTE_MINIMAL),
+        (None, ",", ".", csv.QUOTE_MINIMAL),
+        (None, ",", ",", csv.QUOTE_MINIMAL),
+        (None, ";", ",", csv.QUOTE_MINIMAL),
+        (None, ";", ".", csv.QUOTE_ALL),
+        (None, "\t", ",", csv.QUOTE_ALL),
+    ],
+)
+def test_motifs_from_a_spreadsheet(tmp_path, kind, cut_at, separator, point, quoting):
+    def read(text):
+        return scan("--motifs", write(tmp_path / kind, text), *PLAIN, stdin=">s\nTTAGCTTAGGC\n")
+
+    rows = [line.split(cut_at) for line in FORMATS[kind][0].splitlines()]
+    width, sheet = max(map(len, rows)), io.StringIO()
+    csv.writer(sheet, delimiter=separator, quoting=quoting).writerows(
+        [cell.replace(".", point) if cell[0].isdigit() else cell for cell in row if cell]
+        + [""] * (width - len(row))
+        for row in rows
+    )
+    np.testing.assert_equal(read(sheet.getvalue()), read(FORMATS[kind][0]))
+
+
+def test_more_motifs_than_the_limit(tmp_path):
+    many = write(tmp_path / "many", ">m\n1 2 3 4\n" * 50_001)
+    assert "many:100001: more motifs than the limit" in fails(MOTIF2SIG, "-q", "--motifs", many)
 
 
 def test_a_square_matrix_is_read_either_way_up(tmp_path):
@@ -117,6 +152,8 @@ def test_real_motif_libraries(name, count):
         (MEME.rsplit("\n", 2)[0], "4 of its 5 positions"),
         (MEME.replace("alength= 4", "alength= 20"), "give DNA motifs"),
         (f"NA a\nP0 A C G T\n{NUMBERED}//\nNA b\nP0 A C G T\n{NUMBERED}", "cut short"),
+        ("NaN 1 2 3\n" + lines(COUNTS), "bad:1: 'NaN 1 2 3' is neither"),
+        (">m\n1,200\t3\t4\t5\n", "bad:2: '1,200' has a comma that may mark thousands"),
         (">s\nACGTACGT\n", "is this a file of motifs?"),
     ],
 )
@@ -136,6 +173,12 @@ def test_bad_motifs(tmp_path, text, message):
 def test_associations_replace_the_regulators(tmp_path, motifs, table):
     words = (*motifs, "--associations", write(tmp_path / "table", table))
     assert [c["regulator"] for c in scan(*words, stdin=">s\nACGT\n")[1]] == ["FOS;JUN", "weak"]
+
+
+def test_fly_genes_are_not_missing_regulators(tmp_path, motifs):
+    table = write(tmp_path / "table", "motif,tf\nword,na\nword,NA\nweak,nan\nweak,\n")
+    columns = scan(*motifs, "--associations", table, stdin=">s\nACGT\n")[1]
+    assert [column["regulator"] for column in columns] == ["na", "nan"]
 
 
 def test_associations_that_match_nothing(tmp_path, motifs):
@@ -170,6 +213,29 @@ def test_bad_sequences_leave_no_files(tmp_path, motifs, text, message):
     assert not list(tmp_path.glob("*out*"))
 
 
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    "index",
+    [
+        "chr1\t12\t6\t6\t7\nchr2\t12\t26\t12\t13\n",
+        "chr1\t12\t6\t6\t7\n",
+        "chr1\t12\t6\t0\t0\nchr2\t12\t26\t12\t13\n",
+        "chr1\t12\t3\t6\t7\nchr2\t12\t20\t12\t13\n",
+        "chr1\t12\t6\t6\t7\nchr2\t99999\t26\t12\t13\n",
+    ],
+    ids=["its own", "cut", "no bases a line", "shifted", "longer"],
+)
+def test_an_index_cannot_change_the_result(tmp_path, motifs, index, packed):
+    genome = write(tmp_path / "g.fa", f">chr1\nAA{WORD[:4]}\n{WORD[4:]}\n>chr2\nC{WORD}C\n")
+    bed = write(tmp_path / "bed", "chr1 5 6 p 0 +\nchr2 5 6 q 0 -\n")
+    expected = scan(*motifs, "--promoters", bed, "--genome", genome)
+    if packed:
+        run("bgzip", "-i", genome)
+        genome = tmp_path / "g.fa.gz"
+    write(tmp_path / f"{genome.name}.fai", index)
+    np.testing.assert_equal(scan(*motifs, "--promoters", bed, "--genome", genome), expected)
+
+
 @pytest.mark.parametrize("kind", ["plain", "indexed", "gzip"])
 def test_promoters_are_cut_from_the_genome(tmp_path, motifs, kind):
     rng = np.random.default_rng(2)
@@ -178,6 +244,7 @@ def test_promoters_are_cut_from_the_genome(tmp_path, motifs, kind):
     genome = tmp_path / "genome"
     genome.write_bytes(gzip.compress(text.encode()) if kind == "gzip" else text.encode())
     if kind == "indexed":
+        write(genome, text.replace("ACGT", "????", 1))  # which only a reading of all would meet
         write(tmp_path / "genome.fai", "chrX\t4\t15\t4\t5\nchr1\t200\t26\t100\t101\n")
     bed = "1 90 92 plus 0 + G\n1 5 6 left 0 - .\nMT 5 6 lost 0 + .\n1 120 190 minus 0 - .\n"
     words = ("--promoters", write(tmp_path / "bed", bed), "--genome", genome, "--flank", 30)
@@ -277,6 +344,7 @@ MAF = "a\ns s0.1 0 4 + 9 ACGT\ns s1.1 0 4 + 9 ACGT\n"
         ("((s0:1,s1:1):1", MAF, "never closed"),
         ("(s0:1,s0:1);", MAF, "twice"),
         ("(" * 100_001, MAF, "limit of 100000"),
+        ("(s0:87,s1:87);", MAF, "a tree of years"),
         ("s0 s1", MAF, "holds no tree"),
         (NINE, blocks({"p": {f"s{i}": "ACGT" for i in range(9)}}), "--species"),
         (PAIR, ">>s0\nACGT\n>s1\nACG\n", ":3: 's1' has 3 columns"),
@@ -290,7 +358,7 @@ MAF = "a\ns s0.1 0 4 + 9 ACGT\ns s1.1 0 4 + 9 ACGT\n"
         (PAIR, MAF.replace("s0.1", "s0.7"), "no block overlaps"),
         (PAIR, MAF + MAF.replace("ACGT", "TTTT"), "same assembly"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_bad_trees_and_alignments(tmp_path, motifs, tree, text, message):
     words = ("--tree", write(tmp_path / "tree", tree), "--alignments=-")
