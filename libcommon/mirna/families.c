@@ -63,7 +63,8 @@ static int add_row(xm_mirna_families *families, const xm_records *in, const size
     const xm_fields *row = &in->row;
     const char *name = xm_field(row, column[NAME]);
     const char *listed = xm_field(row, column[SPECIES]);
-    if (*name == '\0' || !is_seed(xm_field(row, column[SEED])) || !xm_is_digit(*listed))
+    if (*name == '\0' || !is_seed(xm_field(row, column[SEED])) || !xm_is_digit(*listed) ||
+        listed[strspn(listed, "0123456789.eE+;, ")])
         return xm_records_fail(in, err,
                                "expected a family, its seed and a species number, as in "
                                "TargetScan's miR_Family_Info");

@@ -18,6 +18,12 @@ const char *xm_experiment_field(const char *header)
     return header;
 }
 
+/* Neither the fly's genes na and nan, nor a strand. */
+static bool is_unset(const char *value)
+{
+    return xm_is_missing(value) && xm_field_is_blank_name(value);
+}
+
 static int add_correction(const xm_records *in, size_t key, xm_labels *table, xm_error *err)
 {
     const char *name = xm_field(&in->row, key);
@@ -26,7 +32,7 @@ static int add_correction(const xm_records *in, size_t key, xm_labels *table, xm
     size_t item = xm_names_add(&table->names, name);
     for (size_t column = 0; column < in->header.count; column++) {
         const char *value = xm_field(&in->row, column);
-        if (column == key || *in->header.field[column] == '\0' || xm_is_missing(value))
+        if (column == key || *in->header.field[column] == '\0' || is_unset(value))
             continue;
         size_t field = xm_labels_add_field(table, xm_experiment_field(in->header.field[column]));
         const char *before = xm_labels_get(table, item, field);

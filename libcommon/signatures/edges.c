@@ -90,6 +90,10 @@ static int read_unknown_header(xm_records *in, edge_columns *columns, xm_error *
     edge_columns named = find_edge_columns(&first->fields);
     if (named.source == 1 || named.target == 0)
         *columns = (edge_columns){1, 0, columns->weight};
+    if (named.weight < 2 && (named.source != XM_NONE || named.target != XM_NONE))
+        return xm_fail_at(err, xm_text_name(in->text), in->preview_offset + first->line,
+                          "the header lacks the column '%s'",
+                          named.source == XM_NONE ? "source" : "target");
     const char *weight = xm_field(&first->fields, 2);
     bool header = named.source != XM_NONE || named.target != XM_NONE ||
                   (third.numbers > 0 && is_word(weight));

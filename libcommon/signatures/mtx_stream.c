@@ -131,8 +131,9 @@ int xm_mtx_read_header(xm_text *text, xm_mtx_header *header, xm_labels *rows, xm
             has_banner = true;
         } else if (strncmp(line, "%row", 4) == 0 || strncmp(line, "%col", 4) == 0) {
             status = parse_label(text, line + 4, &axis[line[1] == 'c'], err);
-        } else if (strcmp(line, "%unlisted\tzero") == 0) {
-            header->open_rows = true;
+        } else if (strncmp(line, "%unlisted", 9) == 0) {
+            xm_fields_split(&words, line, &by_blanks);
+            header->open_rows = xm_fields_find(&words, "zero") == 1;
         }
     }
     xm_fields_free(&words);

@@ -10,6 +10,9 @@
 #include "libcommon/signatures/mtx.h"
 #include "libcommon/table/table.h"
 
+/* Alone in a file, a row that starts so is a table's header, and not a gene set. */
+#define KEYS "name|id|gene|promoter|symbol"
+
 const char *const xm_sig_formats[] = {"auto", "mtx", "dense", "gmt", "edges", NULL};
 
 typedef struct {
@@ -92,7 +95,7 @@ static xm_sig_format recognise(const xm_preview *preview)
     if (xm_edges_have_header(preview))
         return XM_SIG_EDGES;
     const xm_preview_row *first = xm_preview_header(preview, NULL);
-    if (!first)
+    if (!first || (preview->count == 1 && xm_field_is_one_of(xm_field(&first->fields, 0), KEYS)))
         return XM_SIG_DENSE;
     size_t width = 0;
     for (size_t i = 0; i < preview->count; i++) {

@@ -183,6 +183,12 @@ def test_the_species_follows_the_ids():
     assert "'9606', '10090'" in fails("mirna2sig", "s.txt", "--taxon", 7955)
 
 
+def test_a_list_of_species_with_other_text_is_refused():
+    write_rows("s.txt", [HEADER, site("miR-1", 0, 5, 0.5)])
+    write_rows("f.txt", [["miR-2", "AUCACAG", 9606], ["miR-1", "GGAAUGU", "10090\u06a4;9606"]])
+    assert "f.txt:2: expected a family" in fails("mirna2sig", "s.txt", "--families", "f.txt")
+
+
 def test_families_select_and_name_the_columns():
     write_rows(
         "s.txt",

@@ -110,6 +110,8 @@ def test_gmt_descriptions_and_members():
         ("A\tna\tg1\tg2\nA\tna\tg3\n", ":2: the set's name 'A'"),
         ("id\tA\tB\ng1\t1\tNA\ng2\t1\t2\n", ":2: signature 'B' has a missing value"),
         ("id\tA\tB\ng1\t1\t0\ng2\t1\t0\ng3\t1\t0\ng1\t1\t2\n", ":5:"),
+        ("source\tweight\nA\t1\nA\t2\n", ":1: the header lacks the column 'target'"),
+        ("gene\tA\tB\tC\n", "no rows"),
         ("", "is empty"),
         ("chr1\t5\t9\nchr2\t15\t19\n", "with peaks2sig"),
         ("track name=x\n1\t5\t9\tp1\t3\t.\n1\t15\t19\tp2\t3\t.\n", "with peaks2sig"),
@@ -237,6 +239,27 @@ def test_entries_in_any_order_over_many_blocks(simd):
 def test_damaged_matrix_market(text, words):
     assert words in fails("sigtool", "convert", "-o", "out.mtx", stdin=text)
     assert not Path("out.mtx").exists()
+
+
+def test_stray_blanks_do_not_hide_that_unlisted_genes_are_zero():
+    text = run("sigtool", "convert", stdin=PAIRS).stdout.replace("\n", " \n")
+    assert "unlisted_rows\tzero" in run("sigtool", "info", stdin=text).stdout
+
+
+@pytest.mark.parametrize(
+    "head, item, tail",
+    [
+        ("", "\ns{}\tna\tg\th\ti", "\n"),
+        ("source\ttarget", "\ns{}\tg", "\n"),
+        (PATTERN.splitlines()[0] + "\n%row\tg", "\n%col\t{}", "\n1 1000001 0\n"),
+    ],
+    ids=["gmt", "edges", "mtx"],
+)
+def test_more_signatures_than_the_limit(head, item, tail):
+    Path("wide").write_text(head + "".join(map(item.format, range(1_000_001))) + tail)
+    limits = "" if SANITIZED else "ulimit -v 1000000 -s 1024;"
+    message = shell(f"{limits} sigtool info -t 2 wide", status=1).stderr
+    assert "limit of" in message and "1000000" in message
 
 
 def test_na_in_a_field_is_unset():

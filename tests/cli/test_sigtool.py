@@ -7,7 +7,7 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 
-from harness import data, fails, parse_mtx, parse_table, records, run, write_mtx, write_rows
+from harness import data, fails, parse_mtx, parse_table, records, run, shell, write_mtx, write_rows
 
 RNG = np.random.default_rng(1)
 ROWS = [f"hg19::chr1:{i}..{i + 9},+;hg_{i}.1" for i in range(600)]
@@ -323,3 +323,10 @@ def test_command_line():
     assert "name a command" in fails("sigtool", status=2)
     assert "give --to" in fails("sigtool", "convert", "m.mtx", "-o", "m.tsv", status=2)
     assert "sigtool select" in run("sigtool", "select", "--help").stdout
+
+
+def test_fly_genes_are_not_missing_fields():
+    write_mtx("m.mtx", "abcd", "x", np.ones((4, 1)))
+    Path("genes.csv").write_text("name,gene\na,na\nb,nan\nc,NA\nd,\n")
+    genes = shell("sigtool annotate m.mtx --rows genes.csv | sigtool genes").stdout
+    assert [row["name"] for row in parse_mtx(genes)[0]] == ["na", "nan"]
