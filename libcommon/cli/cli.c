@@ -3,12 +3,10 @@
 #include <argp.h>
 #include <errno.h>
 #include <htslib/hts_log.h>
-#include <libgen.h>
 #include <math.h>
 #include <stdarg.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "libcommon/base/buffer.h"
 #include "libcommon/base/number.h"
@@ -225,15 +223,11 @@ static void protect_inputs(const char *output)
 }
 
 /* Output is opened after the work, which may be long. */
-static void require_folder(const char *output)
+static void require_place(const char *output)
 {
-    char *copy = xm_strdup(output);
-    int failure = access(dirname(copy), F_OK) < 0 ? errno : 0;
-    free(copy);
-    if (failure) {
-        xm_error err;
-        exit(xm_cli_finish(xm_fail(&err, "%s: cannot write: %s", output, strerror(failure)), &err));
-    }
+    xm_error err;
+    if (xm_staging_check(output, &err) < 0)
+        exit(xm_cli_finish(-1, &err));
 }
 
 xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
@@ -262,7 +256,7 @@ xm_arguments xm_cli_parse(const xm_command *command, int argc, char **argv)
     xm_steps_listen(xm_progress);
     hts_set_log_level(HTS_LOG_OFF);
     if (line.arguments.output && !command->output)
-        require_folder(line.arguments.output);
+        require_place(line.arguments.output);
     if (line.arguments.output)
         protect_inputs(line.arguments.output);
     else

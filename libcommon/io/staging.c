@@ -148,8 +148,24 @@ static int create_beside(char *target, mode_t mode)
     return fd;
 }
 
+int xm_staging_check(const char *path, xm_error *err)
+{
+    if (*path == '\0')
+        return xm_fail(err, "an output's name is empty; give a file, or - for standard output");
+    struct stat status;
+    if (path[strlen(path) - 1] == '/' ||
+        (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return xm_fail(err, "%s: cannot write: this names a folder; give a file's name", path);
+    char *copy = xm_strdup(path);
+    int failure = access(dirname(copy), F_OK) < 0 ? errno : 0;
+    free(copy);
+    return failure ? xm_fail(err, "%s: cannot write: %s", path, strerror(failure)) : 0;
+}
+
 int xm_staging_open(const char *path, xm_error *err)
 {
+    if (xm_staging_check(path, err) < 0)
+        return -1;
     struct stat status;
     bool exists = stat(path, &status) == 0;
     int fd = -1;

@@ -5,6 +5,9 @@
 
 #include "libcommon/base/error.h"
 
+/* Fails when `path` cannot be a file: it is empty or a folder, or its own folder is missing. */
+XM_MUST_CHECK int xm_staging_check(const char *path, xm_error *err);
+
 /* Returns a descriptor, which the caller closes, or -1. "-" is standard output; it, devices and
  * pipes are written directly. A symbolic link is followed, and a replaced file keeps its mode. */
 XM_MUST_CHECK int xm_staging_open(const char *path, xm_error *err);

@@ -170,3 +170,10 @@ def test_openblas_starts_no_threads_and_takes_no_cpus_away():
         with open("fit.tsv", "w"):
             assert len(os.listdir(f"/proc/{tool.pid}/task")) == 1
             assert os.sched_getaffinity(tool.pid) == os.sched_getaffinity(0)
+
+
+@pytest.mark.parametrize("name, cause", [("", "empty"), (".", "folder"), ("new/", "folder")])
+def test_an_output_needs_the_name_of_a_file(counts, name, cause):
+    assert cause in fails("cage2cpm", "no-such-input", "-o", name)
+    assert cause in fails("cage2cpm", counts, "--factors", name, "-o", "out")
+    assert os.listdir() == [counts]
