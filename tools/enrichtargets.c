@@ -11,7 +11,7 @@
 #include "libcommon/io/output.h"
 #include "libcommon/io/path.h"
 #include "libcommon/results/target_table.h"
-#include "libcommon/table/records.h"
+#include "libcommon/table/name_list.h"
 #include "model/targets/enrichment.h"
 
 typedef struct {
@@ -57,7 +57,7 @@ static int read_universe(analysis *job, xm_error *err)
     const char *path = job->opt->universe;
     job->universe = path ? &job->listed_universe : &job->targets.remark[XM_TARGETS_UNIVERSE];
     job->universe_file = path ? xm_path_shown(path) : job->targets.file;
-    if (path && xm_names_read(path, true, &job->listed_universe, err) < 0)
+    if (path && xm_gene_list_read(path, &job->listed_universe, err) < 0)
         return -1;
     if (job->universe->count > 0)
         return 0;

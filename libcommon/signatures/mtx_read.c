@@ -1,11 +1,13 @@
 #include "libcommon/signatures/mtx.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "libcommon/base/limits.h"
+#include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/signatures/mtx_stream.h"
-#include "libcommon/table/records.h"
+#include "libcommon/table/name_list.h"
 
 /* A column's entries, in file order. */
 typedef struct {
@@ -28,7 +30,7 @@ static int complete_names(const xm_text *text, const char *kind, const char *pat
                           xm_names *names, xm_error *err)
 {
     if (names->count == 0 && path) {
-        if (xm_names_read(path, false, names, err) < 0)
+        if (xm_name_list_read(path, declared, names, err) < 0)
             return -1;
         if (names->count != declared)
             return xm_fail(

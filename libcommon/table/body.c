@@ -32,6 +32,7 @@ typedef struct {
     const xm_table_request *request;
     field_run *run; /* the fields after the name; NULL when no line can be clean */
     size_t runs;
+    size_t last_line; /* that the limit allows */
     parsed_block *parsed;
     xm_body *body;
     size_t link_capacity, value_capacity, line_capacity;
@@ -136,7 +137,8 @@ static int parse_values(const body_reader *reader, const xm_block *block, const 
 
 static row_kind kind_of_name(const body_reader *reader, const char *name)
 {
-    return reader->request && xm_is_summary_row(name) ? ROW_SUMMARY : ROW_VALUES;
+    bool summary = reader->request ? xm_is_summary_row(name) : xm_field_names_totals(name);
+    return summary ? ROW_SUMMARY : ROW_VALUES;
 }
 
 /* A line that starts with '#' is a row when it is laid out as one. */
@@ -144,9 +146,16 @@ static bool is_comment(const body_reader *reader, const xm_fields *fields)
 {
     const xm_layout *layout = reader->layout;
     const char *first = xm_field(fields, layout->value_field[0]);
-    return xm_fields_are_void(fields) &&
+    return xm_fields_are_void(fields) && !xm_fields_are_totals(fields) &&
            (fields->filled < 2 || fields->count < layout->width ||
             !(xm_field_is_number(first) || (*first && xm_is_missing(first))));
+}
+
+/* Words with only empty cells beside them, such as a spreadsheet's footnote. */
+static bool is_caption(const body_reader *reader, const xm_fields *fields)
+{
+    return fields->filled == 1 && fields->count >= reader->layout->width &&
+           strchr(fields->field[0], ' ');
 }
 
 static int parse_any_line(const body_reader *reader, const xm_block *block, char *line,
@@ -159,7 +168,7 @@ static int parse_any_line(const body_reader *reader, const xm_block *block, char
         row->kind = ROW_VOID;
     } else if (xm_geo_ends_table(first)) {
         row->kind = ROW_END;
-    } else if (kind_of_name(reader, first) == ROW_SUMMARY) {
+    } else if (kind_of_name(reader, first) == ROW_SUMMARY || is_caption(reader, fields)) {
         *row = (parsed_row){ROW_SUMMARY, first, row->line};
     } else if (reader->request && reader->request->key && xm_field_is_blank_name(row->name)) {
         row->kind = ROW_UNNAMED;
@@ -184,6 +193,8 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     int status = 0;
     parsed.count = parsed.valued = 0;
     for (char *line; status == 0 && (line = xm_block_line(block));) {
+        if (*line == '\0')
+            continue;
         XM_RESERVE(parsed.row, parsed.row_capacity, parsed.count + 1);
         XM_RESERVE(parsed.values, parsed.value_capacity, (parsed.valued + 1) * width);
         double *values = parsed.values + parsed.valued * width;
@@ -238,8 +249,9 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     const parsed_block *parsed = &reader->parsed[worker];
     size_t rows = body->count + parsed->valued;
     size_t width = reader->layout->columns.count;
-    if (rows > XM_MAX_ROWS)
-        return xm_block_fail(block, err, "more rows than the limit of %zu", XM_MAX_ROWS);
+    if (block->line + block->lines > reader->last_line)
+        return xm_fail_at(err, block->file, reader->last_line + 1,
+                          "more rows than the limit of %zu", XM_MAX_ROWS);
     XM_RESERVE(body->line, reader->line_capacity, rows);
     XM_RESERVE(body->link, reader->link_capacity, rows);
     XM_RESERVE(body->values, reader->value_capacity, rows * width);
@@ -262,6 +274,7 @@ int xm_body_read(const xm_records *in, const xm_layout *layout, const xm_table_r
     body_reader reader = {.dialect = &in->preview.dialect,
                           .layout = layout,
                           .request = request,
+                          .last_line = xm_text_line_number(in->text) + XM_MAX_ROWS,
                           .parsed = xm_alloc(xm_threads(), sizeof *reader.parsed),
                           .body = body};
     plan_runs(&reader);

@@ -17,7 +17,7 @@ typedef struct {
     bool closed;        /* by GEO's end marker */
 } xm_body;
 
-/* With a `request` of NULL, no row is left out. */
+/* With a `request` of NULL, only a spreadsheet's totals and captions are left out. */
 XM_MUST_CHECK int xm_body_read(const xm_records *in, const xm_layout *layout,
                                const xm_table_request *request, xm_body *body, xm_error *err);
 

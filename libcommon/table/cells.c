@@ -5,6 +5,7 @@
 
 #include "libcommon/cli/note.h"
 #include "libcommon/signatures/mtx_stream.h"
+#include "libcommon/table/name_list.h"
 #include "libcommon/table/sample_name.h"
 
 typedef struct {
@@ -115,7 +116,7 @@ static int name_columns(matrix_reader *reader, xm_error *err)
     char *path = find_beside(file, "barcodes");
     if (!path)
         return xm_fail(err, "%s: found no barcodes.tsv beside the matrix to name its cells", file);
-    int status = xm_names_read(path, false, names, err);
+    int status = xm_name_list_read(path, reader->header.columns, names, err);
     if (status == 0)
         status = check_length(reader, path, names->count, reader->header.columns, err);
     free(path);

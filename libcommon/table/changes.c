@@ -5,6 +5,7 @@
 #include "libcommon/cli/note.h"
 #include "libcommon/io/path.h"
 #include "libcommon/table/gather.h"
+#include "libcommon/table/name_list.h"
 
 #define P_VALUES "pvalue|padj|P.Value|adj.P.Val|FDR"
 
@@ -49,12 +50,9 @@ static int read_result(void *context, size_t index, xm_table *out, xm_error *err
 {
     const result_reader *reader = context;
     const xm_arguments *arguments = reader->arguments;
-    xm_table_request request = {.key = reader->opt->key,
-                                .merges = reader->opt->duplicates >= 0,
-                                .rule = (xm_row_rule)XM_MAX(reader->opt->duplicates, 0),
-                                .brief = index > 0,
-                                .choose = choose_column,
-                                .context = context};
+    xm_table_request request = xm_inputs_request(reader->opt, index);
+    request.choose = choose_column;
+    request.context = context;
     xm_text *text = xm_text_open(index ? arguments->inputs.item[index] : arguments->input, err);
     return xm_table_read_text(text, &request, out, err);
 }
@@ -80,15 +78,7 @@ int xm_results_refuse(const xm_table *table, xm_error *err)
 
 static int read_genes(const char *path, xm_names *genes, xm_error *err)
 {
-    xm_names listed = {0};
-    if (path && xm_names_read(path, true, &listed, err) < 0)
-        return -1;
-    for (size_t i = 0; i < listed.count; i++) {
-        if (i > 0 || !xm_field_is_one_of(listed.name[i], "gene|genes|gene_id|symbol|id|name|x"))
-            xm_names_add(genes, listed.name[i]);
-    }
-    xm_names_free(&listed);
-    return 0;
+    return path ? xm_gene_list_read(path, genes, err) : 0;
 }
 
 /* A changed gene was tested, so it joins the rows even when the background omits it. */

@@ -30,8 +30,8 @@ static inline bool xm_changes_given(const xm_change_options *opt)
 void xm_changes_check(const xm_change_options *opt, const xm_input_options *input,
                       const xm_arguments *arguments);
 
-/* Takes `column` (in any letter case) from each result table, and names it after the file; of
- * `input`, only the key and the rule for duplicates count. Gene lists give the column `change`: +1
+/* Takes `column` (in any letter case) from each result table, and names it after the file.
+ * Gene lists give the column `change`: +1
  * for the genes in `up`, -1 for those in `down`, and 0 for the rest of `background`. */
 XM_MUST_CHECK int xm_changes_read(const xm_change_options *opt, const xm_input_options *input,
                                   const xm_arguments *arguments, xm_table *out, xm_error *err);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "libcommon/base/memory.h"
+#include "libcommon/base/number.h"
 
 static void replace_no_break_spaces(char *line)
 {
@@ -118,10 +119,27 @@ bool xm_field_is_one_of(const char *text, const char *names)
     return xm_fields_find(&(xm_fields){.field = &field, .count = 1}, names) == 0;
 }
 
+bool xm_field_names_totals(const char *text)
+{
+    int letter = *text | 0x20; /* in lower case; spares most names the comparisons */
+    return ((letter == 't' && (text[1] | 0x20) == 'o') ||
+            (letter == 'g' && (text[1] | 0x20) == 'r')) &&
+           xm_field_is_one_of(text, "Total|Totals|Total:|Grand Total");
+}
+
+bool xm_fields_are_totals(const xm_fields *fields)
+{
+    bool totals = fields->filled > 1 && xm_field_names_totals(fields->field[0]);
+    for (size_t i = 1; totals && i < fields->count; i++)
+        totals = xm_is_missing(fields->field[i]) || xm_field_is_number(fields->field[i]);
+    return totals;
+}
+
 bool xm_fields_are_void(const xm_fields *fields)
 {
     return fields->filled == 0 ||
-           (*xm_field(fields, 0) == '#' && !(fields->opens_quoted && fields->filled > 1));
+           (*fields->field[0] == '#' && !(fields->opens_quoted && fields->filled > 1)) ||
+           xm_fields_are_totals(fields);
 }
 
 bool xm_field_is_blank_name(const char *text)

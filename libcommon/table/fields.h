@@ -39,7 +39,14 @@ size_t xm_fields_find(const xm_fields *fields, const char *names);
 /* The same test for one text. */
 bool xm_field_is_one_of(const char *text, const char *names);
 
-/* True for an empty row or a '#' comment. A quoted "#name" with more fields after it is data. */
+/* True for the names that a spreadsheet gives to sums, such as "Total". */
+bool xm_field_names_totals(const char *text);
+
+/* True for such a name followed only by numbers and empty fields. */
+bool xm_fields_are_totals(const xm_fields *fields);
+
+/* True for an empty row, a '#' comment or a row of totals. A quoted "#name" with more fields after
+ * it is data. */
 bool xm_fields_are_void(const xm_fields *fields);
 
 /* Reads a number with a decimal point or comma, or with grouped thousands; a missing value gives

@@ -4,11 +4,14 @@
 
 #include "libcommon/base/accession.h"
 #include "libcommon/base/number.h"
+#include "libcommon/genome/bed.h"
 #include "libcommon/table/dates.h"
 #include "libcommon/table/geo.h"
 
 /* GEO's platform tables join several values with this. */
 static const char LIST_MARK[] = "///";
+
+enum { BED_NAME = 3, BED_GENE = 6 };
 
 /* An entry whose key has the stable ID of some rows. */
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
     size_t *only_row; /* per stable ID: its row, or XM_NONE when it has several */
     size_t *group;    /* per row, an index into `stable` */
     size_t from, to;
+    bool bed;
 } map_reader;
 
 static const char *stable_id(map_reader *reader, const char *name)
@@ -41,10 +45,20 @@ static const char *stable_id(map_reader *reader, const char *name)
     return id;
 }
 
+/* True for BED with strands, which needs no header to show its columns. */
+static bool is_promoter(const xm_fields *fields)
+{
+    int64_t position;
+    return xm_bed_position(xm_field(fields, 1), &position) &&
+           xm_bed_position(xm_field(fields, 2), &position) &&
+           xm_field_is_one_of(xm_field(fields, 5), "+|-|.");
+}
+
 static void keep_line(map_reader *reader, const xm_fields *fields)
 {
     for (size_t column = 0; column < reader->width; column++) {
         const char *text = xm_field(fields, column);
+        text += reader->bed && strcmp(text, ".") == 0; /* BED's blank */
         xm_buffer_bytes(&reader->texts, text, strlen(text) + 1);
     }
 }
@@ -58,8 +72,10 @@ static int read_lines(map_reader *reader, xm_error *err)
     int more = in->text ? xm_geo_skip_metadata(in->text, &geo, err) : -1;
     bool open_table = geo.found;
     xm_geo_free(&geo);
-    if (more < 0 || xm_records_from(in, in->text, err) < 0 || xm_records_header(in, NULL, err) < 0)
+    if (more < 0 || xm_bed_from(in, in->text, err) < 0 || xm_records_header(in, NULL, err) < 0)
         return -1;
+    const xm_preview_row *record = xm_bed_first_record(&in->preview);
+    reader->bed = record && is_promoter(&record->fields);
     reader->width = in->header.count;
     if (in->header.count < 2)
         return xm_records_fail(in, err, "expected at least two columns: an ID and its new name");
@@ -128,6 +144,19 @@ static size_t best_matching_column(map_reader *reader, size_t first)
     return best;
 }
 
+/* Promoters lead to their genes, and genes to their promoters. */
+static int choose_in_bed(map_reader *reader, xm_error *err)
+{
+    xm_column_kinds genes = xm_preview_kinds(&reader->in.preview, 0, BED_GENE);
+    reader->to = reader->from == BED_NAME ? BED_GENE : BED_NAME;
+    if (reader->width > BED_GENE && genes.numbers <= genes.texts)
+        return 0;
+    return xm_fail(err,
+                   "%s: has no gene symbols in column 7; add them with mkpromoters, or choose "
+                   "another column with --to",
+                   xm_text_name(reader->in.text));
+}
+
 static int choose_target_column(map_reader *reader, size_t first, xm_error *err)
 {
     const xm_fields *header = &reader->in.header;
@@ -160,13 +189,17 @@ static int choose_columns(map_reader *reader, xm_error *err)
 {
     const xm_idmap_options *options = reader->options;
     const xm_records *in = &reader->in;
-    size_t first = reader->width > 2 && xm_records_start_with_row_numbers(in);
+    size_t first = is_promoter(&in->header) && strncmp(in->header.field[0], "chr", 3) == 0
+                       ? BED_NAME
+                       : reader->width > 2 && xm_records_start_with_row_numbers(in);
     reader->to = XM_NONE;
     if ((options->to && xm_records_column(in, "--to", options->to, &reader->to, err) < 0) ||
         (options->from && xm_records_column(in, "--from", options->from, &reader->from, err) < 0))
         return -1;
     if (!options->from)
         reader->from = best_matching_column(reader, first);
+    if (!options->to && reader->bed && (reader->from == BED_NAME || reader->from == BED_GENE))
+        return choose_in_bed(reader, err);
     return options->to ? 0 : choose_target_column(reader, first, err);
 }
 
@@ -267,7 +300,8 @@ static bool first_line_is_header(map_reader *reader)
     size_t length = strlen(key);
     bool numbered = length >= 2 && xm_is_digit(key[length - 1]) &&
                     (xm_is_digit(key[length - 2]) || key[length - 2] == '.');
-    return !numbered && xm_names_find(&reader->stable, stable_id(reader, key)) == XM_NONE;
+    return !numbered && !is_promoter(&reader->in.header) &&
+           xm_names_find(&reader->stable, stable_id(reader, key)) == XM_NONE;
 }
 
 static char *name_column(const map_reader *reader, size_t column, bool has_header)

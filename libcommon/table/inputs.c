@@ -43,6 +43,16 @@ void xm_inputs_check(const xm_input_options *opt, const xm_arguments *arguments)
     }
 }
 
+xm_table_request xm_inputs_request(const xm_input_options *opt, size_t index)
+{
+    return (xm_table_request){.key = opt->key,
+                              .merges = opt->duplicates >= 0,
+                              .rule = (xm_row_rule)XM_MAX(opt->duplicates, 0),
+                              .strand = (xm_stranding)opt->strand,
+                              .titles = opt->titles,
+                              .brief = index > 0};
+}
+
 /* Fills `picks` with the columns that match, and returns their names. */
 static xm_names match_patterns(const xm_strings *patterns, const xm_names *columns, size_t *picks)
 {
@@ -169,15 +179,10 @@ static int read_any_layout(input_reader *reader, size_t index, xm_table *out, xm
     const xm_input_options *opt = reader->opt;
     xm_sheet *cells = opt->cells ? &reader->cells : NULL;
     bool alone = reader->count == 1 && !opt->paths && !cells;
-    xm_table_request request = {.key = opt->key,
-                                .merges = opt->duplicates >= 0,
-                                .rule = (xm_row_rule)XM_MAX(opt->duplicates, 0),
-                                .strand = (xm_stranding)opt->strand,
-                                .titles = opt->titles,
-                                .brief = index > 0,
-                                .like = index > 0 ? &reader->first_rows : NULL,
-                                .choose = alone ? choose_columns : NULL,
-                                .context = reader};
+    xm_table_request request = xm_inputs_request(opt, index);
+    request.like = index > 0 ? &reader->first_rows : NULL;
+    request.choose = alone ? choose_columns : NULL;
+    request.context = reader;
     xm_text *text = xm_text_open(reader->path[index], err);
     const char *start = text ? xm_text_peek(text, 1, err) : NULL;
     if (start && !xm_mtx_starts(start)) {

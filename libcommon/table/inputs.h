@@ -43,6 +43,9 @@ typedef struct {
 /* Exits with 2 on options that contradict each other. */
 void xm_inputs_check(const xm_input_options *opt, const xm_arguments *arguments);
 
+/* What the options ask of the file at `index` among the inputs. */
+xm_table_request xm_inputs_request(const xm_input_options *opt, size_t index);
+
 /* `sheet` is the one read from --samples, or NULL. It chooses and names the columns, which keep
  * their order, and loses the samples that the input lacks. On failure *out is untouched. */
 XM_MUST_CHECK int xm_inputs_read(const xm_input_options *opt, const xm_arguments *arguments,

@@ -1,8 +1,8 @@
 #include "libcommon/table/layout.h"
 
+#include <math.h>
 #include <strings.h>
 
-#include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/io/percent.h"
@@ -34,11 +34,12 @@ bool xm_is_summary_row(const char *name)
 {
     if (xm_is_digit(name[0]))
         return xm_is_digit(name[1]) && strncmp(name + 2, "STAT:", 5) == 0;
-    return strchr("_NnatTG", *name) &&
+    if (xm_field_names_totals(name))
+        return true;
+    return strchr("_Nnat", *name) &&
            (strncmp(name, "__", 2) == 0 ||
             xm_field_is_one_of(name, "N_unmapped|N_multimapping|N_noFeature|N_ambiguous|no_feature|"
-                                     "ambiguous|too_low_aQual|not_aligned|alignment_not_unique|"
-                                     "Total|Totals|Grand Total"));
+                                     "ambiguous|too_low_aQual|not_aligned|alignment_not_unique"));
 }
 
 static xm_column_kinds kinds_of(const xm_records *in, size_t field)
@@ -157,6 +158,29 @@ static bool is_annotation(const xm_fields *header, size_t field)
             xm_fields_find(header, CHROMOSOMES) != XM_NONE);
 }
 
+/* A spreadsheet's sums of the columns taken so far. "Total" may also name a sample of total RNA. */
+static bool holds_totals(const xm_records *in, const xm_layout *layout, size_t field)
+{
+    static const xm_dialect lenient = {.grouping = ','};
+    const xm_preview *preview = &in->preview;
+    const xm_dialect *dialect = preview->dialect.decimal_comma ? &preview->dialect : &lenient;
+    bool totals = layout->columns.count > 1 && xm_field_names_totals(in->header.field[field]);
+    size_t proofs = 0;
+    for (size_t i = 0; totals && i < preview->count; i++) {
+        const xm_fields *row = &preview->row[i].fields;
+        double total, value, sum = 0;
+        if (xm_field_number(xm_field(row, field), dialect, &total) || isnan(total))
+            continue;
+        for (size_t column = 0; column < layout->columns.count; column++) {
+            if (!xm_field_number(xm_field(row, layout->value_field[column]), dialect, &value))
+                sum += isnan(value) ? 0 : value;
+        }
+        totals = fabs(sum - total) <= 0.01 * fmax(fabs(total), 1);
+        proofs += total != 0;
+    }
+    return totals && proofs > 1;
+}
+
 /* FANTOM5 writes "counts.liver%2c%20adult.CNhs10624.10018-101C9". */
 static const char *fantom_sample(char *name)
 {
@@ -182,7 +206,8 @@ static int take_columns(xm_records *in, const xm_table_request *request, const x
         const char *name = header->field[field];
         if (field == layout->name_field || (*name == '\0' && kinds_of(in, field).numbers == 0))
             continue;
-        if (holds_text(in, field) || (request && is_annotation(header, field)) ||
+        if (holds_text(in, field) || holds_totals(in, layout, field) ||
+            (request && is_annotation(header, field)) ||
             (fantom && xm_field_is_one_of(name, "short_description|description|uniprot_id|"
                                                 "association_with_transcript"))) {
             xm_names_add(&left_out, name);
@@ -191,7 +216,12 @@ static int take_columns(xm_records *in, const xm_table_request *request, const x
         name = fantom   ? fantom_sample(header->field[field])
                : titled ? geo->titles.field[field]
                         : name;
-        if (*name == '\0')
+        if (*name == '\0' && field + 1 == header->count && !xm_names_a_key(header->field[0]))
+            status = xm_records_fail(in, err,
+                                     "column %zu has no name; name it or, if '%.60s' is a sample "
+                                     "as in R's headers, move the header one cell to the right",
+                                     field + 1, header->field[0]);
+        else if (*name == '\0')
             status = xm_records_fail(in, err, "column %zu has no name; name it", field + 1);
         else if (!xm_names_add_new(&layout->columns, name))
             status = xm_records_fail(in, err, "two columns are named '%s'; rename one", name);
@@ -250,8 +280,6 @@ static int find_fields(xm_records *in, const xm_table_request *request, const xm
         return read_headless(in, first, request, layout, err);
     if (xm_records_header(in, NULL, err) < 0)
         return -1;
-    if (in->header.count > XM_MAX_COLUMNS)
-        return xm_records_fail(in, err, "more columns than the limit of %zu", XM_MAX_COLUMNS);
     layout->width = in->header.count;
     layout->origin = geo->found ? XM_ORIGIN_ARRAYS : XM_ORIGIN_UNKNOWN;
     if (take_key(in, request ? request->key : NULL, layout, err) < 0)

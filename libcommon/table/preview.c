@@ -177,7 +177,12 @@ static bool shows_decimal_comma(const xm_preview *preview)
 
 xm_preview xm_preview_make(const char *text)
 {
-    xm_dialect dialect = {.separator = find_separator(text)};
+    return xm_preview_split(text, find_separator(text));
+}
+
+xm_preview xm_preview_split(const char *text, char separator)
+{
+    xm_dialect dialect = {.separator = separator};
     xm_preview preview = split_rows(text, dialect);
     dialect.indent = find_indent(&preview);
     if (dialect.indent > 0) {
@@ -187,6 +192,28 @@ xm_preview xm_preview_make(const char *text)
     find_width(&preview);
     preview.dialect.decimal_comma = shows_decimal_comma(&preview);
     return preview;
+}
+
+static size_t count_words(const xm_fields *fields)
+{
+    size_t words = 0;
+    for (size_t i = 0; i < fields->count; i++)
+        words += !xm_field_is_number(fields->field[i]) && !xm_is_missing(fields->field[i]);
+    return words;
+}
+
+/* The index of R's header: words that are one fewer than the fields of the values below. What lies
+ * above it is a title, whatever its width. 0 when there is none. */
+static size_t find_short_header(const xm_preview *preview)
+{
+    for (size_t i = 1; preview->width > 2 && i < XM_MIN(preview->count, MAX_TITLES); i++) {
+        const xm_fields *fields = &preview->row[i].fields;
+        const xm_fields *above = &preview->row[i - 1].fields;
+        if (fields->count == preview->width && count_words(fields) <= 1)
+            return above->count + 1 == fields->count && count_words(above) == above->count ? i - 1
+                                                                                           : 0;
+    }
+    return 0;
 }
 
 static bool is_title(const xm_preview *preview, size_t index, size_t fullest)
@@ -233,7 +260,7 @@ const xm_preview_row *xm_preview_header(const xm_preview *preview, const char *h
     if (comment_fits && below &&
         (has_values(&below->fields) || (hints && xm_fields_find(comment, hints) != XM_NONE)))
         return &preview->comment;
-    size_t index = 0;
+    size_t index = find_short_header(preview);
     while (index < MAX_TITLES && is_title(preview, index, fullest))
         index++;
     return &preview->row[index];

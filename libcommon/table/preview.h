@@ -20,6 +20,8 @@ typedef struct {
 
 /* `text` holds whole lines. The separator is a tab, semicolon, comma, bar or blanks. */
 xm_preview xm_preview_make(const char *text);
+/* The same with a known separator. */
+xm_preview xm_preview_split(const char *text, char separator);
 
 /* The header: the first row with a field among `hints` ("sample|group"; may be NULL); or else the
  * first row after any titles; or a '#' line, when data follows it directly.

@@ -1,5 +1,6 @@
 #include "libcommon/table/records.h"
 
+#include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
 
 enum { PREVIEW_LINES = 100, ENOUGH_ROWS = 12, MAX_LINES_IN_FIELD = 100 };
@@ -76,6 +77,8 @@ int xm_records_header(xm_records *in, const char *hints, xm_error *err)
     xm_fields *fields = &in->header;
     in->header_storage = xm_strdup(line);
     xm_fields_split(fields, in->header_storage, &in->preview.dialect);
+    if (fields->count > XM_MAX_COLUMNS)
+        return xm_records_fail(in, err, "more columns than the limit of %zu", XM_MAX_COLUMNS);
     if (header_is_short(in)) {
         XM_RESERVE(fields->field, fields->capacity, fields->count + 1);
         memmove(fields->field + 1, fields->field, fields->count++ * sizeof *fields->field);
@@ -157,7 +160,7 @@ int xm_records_next(xm_records *in, xm_error *err)
             xm_fields_split(&in->row, line, &in->preview.dialect);
         else if (split_quoted(in, line, err) < 0)
             return -1;
-        if (!xm_fields_are_void(&in->row))
+        if (!xm_fields_are_void(&in->row) || (in->keeps_totals && xm_fields_are_totals(&in->row)))
             return 1;
     }
     return more;
@@ -190,22 +193,4 @@ void xm_records_close(xm_records *in)
     free(in->header_storage);
     xm_buffer_free(&in->joined);
     *in = (xm_records){0};
-}
-
-int xm_names_read(const char *path, bool repeats, xm_names *out, xm_error *err)
-{
-    xm_records in = {.text = xm_text_open(path, err), .preview.dialect.separator = '\t'};
-    xm_names names = {0};
-    int more = in.text ? 1 : -1;
-    while (more > 0 && (more = xm_records_next(&in, err)) > 0) {
-        const char *name = xm_field(&in.row, 0);
-        if (!xm_names_add_new(&names, name) && !repeats)
-            more = xm_records_fail(&in, err, "'%s' is listed twice; names must be unique", name);
-    }
-    xm_records_close(&in);
-    if (more < 0)
-        xm_names_free(&names);
-    else
-        *out = names;
-    return more;
 }

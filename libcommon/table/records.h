@@ -1,5 +1,5 @@
 /* A delimited file, read row by row as people save it: any separator, quotes, titles above the
- * header, empty rows and '#' comments. Every reader of a table-like file starts here. */
+ * header, empty rows, '#' comments and totals. Every reader of a table-like file starts here. */
 #ifndef XM_RECORDS_H
 #define XM_RECORDS_H
 
@@ -16,6 +16,7 @@ typedef struct {
     size_t header_line;    /* in the preview's count */
     xm_fields row;         /* after xm_records_next() */
     xm_names *commented;   /* if set, collects the first field of each '#' line */
+    bool keeps_totals;     /* for files in which "Total" may be a name */
     char *header_storage;
     xm_buffer joined;
 } xm_records;
@@ -52,9 +53,5 @@ XM_MUST_CHECK int xm_records_number(const xm_records *in, size_t column, double 
 #define xm_records_fail(in, err, ...) xm_text_fail((in)->text, err, __VA_ARGS__)
 
 void xm_records_close(xm_records *in);
-
-/* Reads a file of names, one a line; only the first tab-separated field counts. A repeated name is
- * an error unless `repeats` is set. */
-XM_MUST_CHECK int xm_names_read(const char *path, bool repeats, xm_names *out, xm_error *err);
 
 #endif

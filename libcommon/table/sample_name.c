@@ -58,6 +58,8 @@ static char *name_of_last_part(const char *path)
 
 char *xm_sample_of_path(const char *path)
 {
+    if (strcmp(xm_path_shown(path), xm_path_shown("-")) == 0)
+        return xm_strdup("stdin");
     char *name = name_of_last_part(path);
     char *copy = xm_strdup(path);
     char *folder = dirname(copy);

@@ -8,7 +8,7 @@
 void xm_sheet_assign_last(xm_sheet *sheet, const char *group)
 {
     size_t count = sheet->samples.names.count;
-    sheet->group = xm_resize(sheet->group, count, sizeof *sheet->group);
+    XM_RESERVE(sheet->group, sheet->capacity, count);
     sheet->group[count - 1] = xm_names_add(&sheet->groups, group);
 }
 

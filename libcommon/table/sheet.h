@@ -2,14 +2,16 @@
 #ifndef XM_SHEET_H
 #define XM_SHEET_H
 
+#include "libcommon/base/buffer.h"
 #include "libcommon/base/labels.h"
 
 /* A zeroed value is empty and may be freed. */
 typedef struct {
-    char *file;         /* for messages; NULL unless it was read */
-    xm_labels samples;  /* the fields are the sheet's other columns, as written */
-    xm_names groups;    /* in order of first appearance */
-    size_t *group;      /* per sample, an index into `groups` */
+    char *file;        /* for messages; NULL unless it was read */
+    xm_labels samples; /* the fields are the sheet's other columns, as written */
+    xm_names groups;   /* in order of first appearance */
+    size_t *group;     /* per sample, an index into `groups` */
+    size_t capacity;
     char *key;          /* the header of the samples' column; NULL unless it was read */
     xm_names commented; /* the first field of each '#' line */
 } xm_sheet;
@@ -40,6 +42,17 @@ xm_sheet xm_sheet_of_names(const xm_names *samples);
 
 /* Puts the sample that was last added to `samples` in a group. */
 void xm_sheet_assign_last(xm_sheet *sheet, const char *group);
+
+/* Appends one column's value to the name of a group. False when the value is empty or NA. */
+bool xm_group_name_extend(xm_buffer *name, const char *value);
+
+/* Each sample's index in `classes`, which are named as groups are by `columns`: "COL[,COL]", which
+ * may include `sample` and `group`. The caller frees the array and `classes`; NULL on failure. */
+size_t *xm_sheet_classify(const xm_sheet *sheet, const char *columns, xm_names *classes,
+                          xm_error *err);
+
+/* Makes those classes the groups. */
+XM_MUST_CHECK int xm_sheet_regroup(xm_sheet *sheet, const char *columns, xm_error *err);
 
 /* Keeps the samples at `picks`, and the groups that still have one. */
 void xm_sheet_select(xm_sheet *sheet, const size_t *picks, size_t count);

@@ -2,8 +2,11 @@
 
 #include <ctype.h>
 
+#include "libcommon/base/limits.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/table/records.h"
+
+enum { MAX_COLUMNS = 10000 };
 
 static const xm_sheet_kind sample_sheet = {"sample", "group", "--group"};
 
@@ -66,6 +69,10 @@ static int read_header(sheet_reader *reader, xm_error *err)
     free(hints);
     if (status < 0)
         return -1;
+    if (header->count > MAX_COLUMNS)
+        return xm_records_fail(&reader->in, err,
+                               "more columns than a sheet's limit of %d; give a row per sample",
+                               MAX_COLUMNS);
     reader->sample_column = xm_fields_find(header, reader->kind->items);
     if (reader->sample_column == XM_NONE)
         reader->sample_column = xm_records_start_with_row_numbers(&reader->in);
@@ -86,10 +93,8 @@ static size_t name_group(const sheet_reader *reader, xm_buffer *group)
 {
     group->length = 0;
     for (size_t i = 0; i < reader->group_columns; i++) {
-        const char *part = xm_field(&reader->in.row, reader->group_column[i]);
-        if (*part == '\0' || strcmp(part, "NA") == 0)
+        if (!xm_group_name_extend(group, xm_field(&reader->in.row, reader->group_column[i])))
             return reader->group_column[i];
-        xm_buffer_printf(group, "%s%s", i ? "_" : "", part);
     }
     return XM_NONE;
 }
@@ -101,9 +106,15 @@ static int add_sample(sheet_reader *reader, xm_buffer *group, xm_error *err)
     const char *name = xm_field(&in->row, reader->sample_column);
     if (xm_records_check_width(in, err) < 0)
         return -1;
+    size_t blank = name_group(reader, group);
+    /* "Total" may be a sample of total RNA, but then it has a group. */
+    if (xm_fields_are_totals(&in->row) &&
+        (blank != XM_NONE || reader->group_columns == 0 || reader->sample_column > 0))
+        return 0;
     if (*name == '\0')
         return xm_records_fail(in, err, "the sample has no name; name it or remove the row");
-    size_t blank = name_group(reader, group);
+    if (samples->names.count == XM_MAX_ROWS)
+        return xm_records_fail(in, err, "more rows than the limit of %zu", XM_MAX_ROWS);
     if (blank != XM_NONE && reader->kind != &sample_sheet)
         return 0;
     if (blank != XM_NONE)
@@ -153,6 +164,7 @@ static int read_sheet(const char *path, const xm_sheet_kind *kind, bool grouped,
     if (status == 0) {
         reader.sheet.file = xm_strdup(xm_text_name(reader.in.text));
         reader.in.commented = &reader.sheet.commented;
+        reader.in.keeps_totals = true;
         status = read_header(&reader, err);
     }
     if (status == 0 && grouped)

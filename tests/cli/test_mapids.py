@@ -178,3 +178,27 @@ def test_airway_names_the_glucocorticoid_receptor():
     ).stdout
     top = {row["regulator"]: float(row["z"]) for row in records(ranking)[:3]}
     assert top.get("NR3C1", 0) > 0, top
+
+
+PROMOTERS = [
+    ["chr1", 10, 20, "p1@A", 5, "+", "A", "high"],
+    ["chr1", 30, 40, "p2@A", 5, "+", "A", "low"],
+    ["chr2", 10, 20, "p1@B", 5, "-", "B", "low"],
+    ["chr2", 50, 60, "p@lone", 5, "-", ".", "low"],
+]
+
+
+@pytest.mark.parametrize("above", [[], [["track name=promoters"]]])
+def test_a_promoter_bed_maps_both_ways(above):
+    write_rows("p.bed", above + PROMOTERS)
+    promoters = "id\ta\np1@B\t4\np2@A\t2\np@lone\t8\n"
+    assert run("mapids", "--map", "p.bed", stdin=promoters).stdout == "name\ta\nB\t4\nA\t2\n"
+    spread = run("mapids", "--map", "p.bed", "--ambiguous", "all", stdin="id\ta\nA\t1\nB\t2\n")
+    assert spread.stdout == "name\ta\np1@A\t1\np2@A\t1\np1@B\t2\n"
+
+
+def test_a_bed_that_cannot_map_says_why():
+    write_rows("p.bed", [row[:6] for row in PROMOTERS])
+    assert "no gene symbols" in fails("mapids", "--map", "p.bed", stdin="id\ta\np1@A\t1\n")
+    write_rows("p.bed", PROMOTERS)
+    assert "that has 'p1@A'" in fails("mapids", "--map", "p.bed", stdin="id\ta\nq\t1\n")

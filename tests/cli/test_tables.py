@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import fails, parse_table, run, write_rows, write_table
+from harness import SANITIZED, fails, parse_table, run, shell, write_rows, write_table
 
 PROMOTER = "hg19::chr1:10..20,-;hg_1.1"
 ROWS = [
@@ -68,6 +68,12 @@ VARIANTS = {
         [row[0], '"a\tb"' if i else "about", *row[1:]] for i, row in enumerate(ROWS)
     ),
     "total_row": CLEAN + "Total\t1334626\t\n",
+    "title_and_r_header": "Table S1\traw counts\nctl 1\tb\n" + BODY,
+    "title_and_r_blanks": "My raw counts\n" + joined([['"ctl 1"', "b"], *ROWS[1:]], " "),
+    "footnote": CLEAN + "Source: GEO\t\t\n",
+    "total_column": joined(
+        [*row, total] for row, total in zip(ROWS, ["Total", "52.5", "1e5", "-1227.25", "1234569"])
+    ),
     "gzip_members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
 }
 
@@ -86,6 +92,7 @@ def test_variants_give_the_clean_table(name):
         ("id\ta\tb\np\t1\t2\nq\t3\t4\nr\t5\t6\t7\n", ":4: 4 fields where 3"),
         ("id\ta\ta\np\t1\t2\n", ":1: two columns are named 'a'"),
         ("id\ta\t\np\t1\t2\n", "column 3 has no name"),
+        ("a\tb\t\np\t1\t2\n", "move the header one cell to the right"),
         ("id\ta\np\t1\n\t2\n", ":3: the row has no name"),
         ("id\ta\np\t1\nq\t2\np\t3\n", ":4: 'p' is also the name of line 2"),
         ("id\ta\np\t1\nq\t2x\nr\t3\n", ":3: column 'a': '2x' is not a finite number"),
@@ -95,7 +102,7 @@ def test_variants_give_the_clean_table(name):
         ("id\ta\np\t12.000\nq\t700\n", "point that may mark thousands or decimals"),
         ("id;a\np;12.345\nq;700\n", "point that may mark thousands or decimals"),
         ("p\t1\t2\nq\t3\t4\n", ":1: this looks like data, not a header"),
-        ("ENSG01\tx5\nENSG02\t3\nENSG03\t3\n", ":1: column 'standard input': 'x5'"),
+        ("ENSG01\tx5\nENSG02\t3\nENSG03\t3\n", ":1: column 'stdin': 'x5'"),
         ("a\tb\tgene\n1\t2\tp\n3\t4\tq\n", "the first column, 'a', seems to hold values"),
         ("id\tabout\np\tx\n", "no column of numbers"),
         ('id\ta\np\t1\n"q\nr"\t2\ns\t3\n', ":3: a quote opens a field"),
@@ -205,6 +212,7 @@ SHEET = 'sample,group\ns1,a\ns2,a\ns3,b\n"#4",b\n'
         (SHEET.replace("sample,group", "id,type").replace(",a", ",sample"), []),
         ('"","id","kind"\n"1","s1","a"\n"2","s2","a"\n"3","s3","b"\n"4","#4","b"\n', []),
         ('group,note,sample\na,"two\nlines",s1\nb,,#4\nb,,s3\na,"x, y",s2\n', []),
+        ('sample,group,reads\ns1,a,1\ns2,a,1\ns3,b,1\n"#4",b,1\nTotal,,4\n', []),
         ('run,x,y\ns1,a,1\ns2,a,1\ns3,a,2\n"#4",a,2\n', ["--group", "x,Y"]),
     ],
 )
@@ -237,3 +245,44 @@ def test_bad_sheets_name_the_cause(sheet, expected):
 def test_groups_that_look_alike_draw_a_warning(typed):
     result = with_sheet(SHEET.replace("s2,a", f"s2,{typed}"), "-q")
     assert f"'a' and '{typed}' count as two groups" in result.stderr
+
+
+def test_a_sample_may_be_called_total():
+    table = "id\tNuclear\tCytoplasmic\tTotal\np\t5\t3\t4\nq\t1\t2\t3\n"
+    assert plain(table).stdout == table
+    listed = run("listsamples", stdin="sample,time\nNuclear,0\nTotal,12\n").stdout
+    assert listed.endswith("Total\tTotal\t12\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["id\tA\tB\np\t1\t0\nq\t2\t1\n", "source,target,weight\nA,p,1\nA,q,2\nB,q,1\n"],
+)
+def test_totals_are_no_row_of_a_signature_matrix(content):
+    totals = "TOTAL\t3\t1\n" if "\t" in content else "Total,,4\n"
+    clean = run("sigtool", "convert", stdin=content).stdout
+    assert run("sigtool", "convert", stdin=content + totals).stdout == clean
+
+
+def limited(command):
+    """The message of a command that must fail within 500 MB."""
+    return shell(("" if SANITIZED else "ulimit -v 500000; ") + command, status=1).stderr
+
+
+def test_rows_past_the_limit_are_refused():
+    endless = "<(printf 'id\\ta\\n'; seq -f 'p%g\t1' 20; yes '' | head -n 50000000)"
+    message = limited(f"mapids --keep-ids -t 2 {endless}")
+    assert ":50000002: more rows than the limit of 50000000" in message
+
+
+@pytest.mark.parametrize(
+    "command, columns, expected",
+    [("mapids --keep-ids", 1000001, "limit of 1000000"), ("listsamples", 10001, "limit of 10000;")],
+)
+def test_columns_past_the_limit_are_refused(command, columns, expected):
+    write_rows("wide", [["id", *(f"s{i}" for i in range(1, columns))], ["p", *"1" * (columns - 1)]])
+    assert expected in limited(f"{command} -t 1 wide")
+
+
+def test_a_line_past_the_limit_is_refused():
+    assert "longer than the limit of 64 MB" in limited("mapids --keep-ids -t 1 <(yes | head -c 400M | tr -d '\\n')")

@@ -1,4 +1,6 @@
 /* union: one matrix from shards. */
+#include <string.h>
+
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/cli/note.h"
@@ -6,7 +8,7 @@
 #include "libcommon/io/path.h"
 #include "libcommon/signatures/combine.h"
 #include "libcommon/signatures/fields.h"
-#include "libcommon/table/records.h"
+#include "libcommon/table/name_list.h"
 #include "tools/sigtool/commands.h"
 
 enum { RULE_MAX, RULE_SUM, RULE_NOT_GIVEN = -1 };
@@ -134,7 +136,7 @@ static int add_path(xm_names *paths, const char *path, xm_error *err)
 static int gather_paths(xm_strings inputs, const char *list, xm_names *paths, xm_error *err)
 {
     xm_names listed = {0};
-    if (list && xm_names_read(list, false, &listed, err) < 0)
+    if (list && xm_name_list_read(list, XM_NONE, &listed, err) < 0)
         return -1;
     int status = 0;
     for (size_t i = 0; i < listed.count && status == 0; i++) {
