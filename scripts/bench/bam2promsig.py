@@ -1,20 +1,19 @@
 #!/usr/bin/python3
-"""bam2promsig beside featureCounts and bedtools, and beside inflating the input.
-
-Name any of the parts: inputs, cage, chip, rna, formats, sizes."""
+"""bam2promsig beside featureCounts and bedtools."""
 
 import struct
 import subprocess
-import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import DATA, make, measure, report, shell, start
+from harness import DATA, Job, main, make
 from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
-READS, BASES, CHROMOSOMES, CHROMOSOME_BASES = 10_000_000, 50, 24, 250_000_000
+READS, BASES, CHROMOSOMES, CHROMOSOME_BASES = 5_000_000, 50, 24, 250_000_000
 NAMES = [f"chr{name}" for name in [*range(1, 23), "X", "Y"]]
 GENES, ISOFORMS, EXONS, EXON_BASES, EXON_STEP = 25_000, 8, 9, 200, 2000
 INTRON, SAME, DIFFERENT = 3, 7, 8
@@ -28,12 +27,22 @@ RECORD = np.dtype(
         *[("quality", "u1", BASES), ("tags", "S16")],
     ]
 )
-CAGE, CHIP = (
-    f"bam2promsig --assay {assay} --promoters promoters.bed" for assay in ("cage", "chip")
-)
-RNA = "bam2promsig --assay rna --promoters starts.bed --annotation genes.gtf"
+SIZES = {"small": READS // 50, "usual": READS, "10x": 10 * READS}
+
+CAGE = "bam2promsig --assay cage --promoters promoters.bed INPUT"
+CHIP = "bam2promsig --assay chip --promoters promoters.bed INPUT"
+RNA = "bam2promsig --assay rna --promoters starts.bed --annotation genes.gtf INPUT"
 FEATURECOUNTS = "featureCounts -T $(nproc) -o featurecounts.txt -O"
 FEATURECOUNTS_CAGE = f"{FEATURECOUNTS} -F SAF -a promoters.saf -s 1 --read2pos 5 -Q 10"
+FEATURECOUNTS_CHIP = f"{FEATURECOUNTS} -F SAF -a windows.saf -Q 10"
+FEATURECOUNTS_RNA = f"{FEATURECOUNTS} -a genes.gtf -p --countReadPairs -s 2"
+INFLATE = "bgzip -t -@$(nproc) INPUT"
+# CRAM without its sequences and qualities, which no count needs.
+DECODE = "samtools view -@$(nproc) --input-fmt-option required_fields=0x83e,decode_md=0"
+FIVE_PRIME_ENDS = (
+    "samtools view -@$(nproc) -q 10 INPUT | awk '{n[$3 \" \" $4 \" \" $2]++} "
+    "END {for (site in n) print site, n[site]}'"
+)
 
 
 def write_bam(path: str, place: Integers, fields: dict[str, Any], numbers: Integers) -> None:
@@ -85,7 +94,8 @@ def write_promoters() -> None:
         "awk -v OFS='\t' 'BEGIN {for (i = 0; i < 210000; i++) {p = i % 3 ? p + 150 : 2e8 * rand(); "
         'print "chr" 1 + int(i / 10000), int(p), int(p) + 20, "p" i, 0, i % 6 < 3 ? "+" : "-"}}\''
     )
-    make("promoters.bed", f"{f'zcat {fantom5}' if fantom5.exists() else random} >promoters.bed")
+    source = f"zcat {fantom5}" if fantom5.exists() else random
+    make("promoters.bed", f"{source} | LC_ALL=C sort -k1,1 -k2,2n >promoters.bed")
     for name, span in [
         ("promoters", "$2 + 1, $3"),
         ("windows", "m < 1000 ? 1 : m - 999, m + 1000"),
@@ -162,76 +172,91 @@ def write_pairs(path: str) -> None:
     write_bam(path, place, fields, np.tile(rng.permutation(READS // 2), 2))
 
 
-def write_inputs() -> None:
+def prepare_bam(library: str, size: str) -> None:
     write_promoters()
-    for path, write in [("tags.bam", write_tags), ("pairs.bam", write_pairs)]:
-        if not Path(f"{path}.done").exists():
-            write(path)
-            Path(f"{path}.done").touch()
-    if not Path("genes.gtf").exists():
-        write_genes()
-    make("small.bam", "samtools view -b -@2 -s 0.01 -o small.bam tags.bam")
-    make("part.bam", "samtools view -b -@2 -s 0.2 -o part.bam tags.bam")
-    make("part.sam", "samtools view -h -o part.sam part.bam")
-    make("part.cram", "samtools view -@2 -O cram,no_ref=1 -o part.cram part.bam")
-    make("part.bed", "bedtools bamtobed -i part.bam >part.bed; igzip -3 -kf part.bed")
-    make("shuffled.bam", "samtools collate -@2 -o shuffled.bam part.bam")
-    make("tags.ctss.gz", "bam2promsig --assay cage --to-ctss bed tags.bam | igzip -3 >tags.ctss.gz")
+    make("genes.gtf", write_genes)
+    usual, path = f"{library}-usual.bam", f"{library}-{size}.bam"
+    make(usual, partial(write_tags if library == "tags" else write_pairs, usual))
+    if size == "small":
+        make(path, f"samtools view -b -@2 -s 0.02 -o {path} {usual}")
+    if size == "10x":
+        make(path, f"samtools cat -o {path}{f' {usual}' * 10}")
 
 
-def time_cage() -> None:
-    peers = {
-        "featureCounts": measure(f"{FEATURECOUNTS_CAGE} tags.bam"),
-        "inflating": measure("bgzip -t -@$(nproc) tags.bam"),
-    }
-    shell(f"cmp <({CAGE} tags.bam | sed 1d) <(sed 1,2d featurecounts.txt | cut -f1,7)")
-    report("cage, 10M reads, BAM", measure(f"{CAGE} tags.bam"), peers)
-    report("cage, 10M reads, BAM, pipe", measure(f"cat tags.bam | {CAGE}"))
-    report(
-        "cage, 10M reads, BAM to CTSS", measure("bam2promsig --assay cage --to-ctss bed tags.bam")
+def bam_jobs() -> Iterator[Job]:
+    for step, library, command, peers in [
+        ("cage", "tags", CAGE, {"featureCounts": f"{FEATURECOUNTS_CAGE} INPUT"}),
+        ("chip", "tags", CHIP, {"featureCounts": f"{FEATURECOUNTS_CHIP} INPUT"}),
+        ("rna", "pairs", RNA, {"featureCounts": f"{FEATURECOUNTS_RNA} INPUT"}),
+        (
+            "--to-ctss",
+            "tags",
+            "bam2promsig --assay cage --to-ctss bed INPUT",
+            {"samtools, awk": FIVE_PRIME_ENDS},
+        ),
+    ]:
+        for size, reads in SIZES.items():
+            yield Job(
+                f"bam2promsig {step}",
+                size,
+                f"{reads:,} reads, BAM",
+                command,
+                partial(prepare_bam, library, size),
+                f"{library}-{size}.bam",
+                ways=("file", "pipe"),
+                peers=peers,
+                floor=INFLATE,
+            )
+
+
+def prepare_format(path: str, recipe: str) -> None:
+    prepare_bam("tags", "usual")
+    make(path, f"<tags-usual.bam {recipe} >{path}")
+
+
+def format_jobs() -> Iterator[Job]:
+    def job(name: str, path: str, recipe: str, **more: Any) -> Job:
+        prepare = partial(prepare_format, path, recipe)
+        shape = f"{READS:,} reads"
+        return Job(f"bam2promsig cage, {name}", "usual", shape, CAGE, prepare, path, **more)
+
+    featurecounts = {"featureCounts": f"{FEATURECOUNTS_CAGE} INPUT"}
+    yield job(
+        "unsorted BAM",
+        "unsorted.bam",
+        "samtools collate -O -@2 - scratch",
+        ways=("file", "pipe"),
+        peers=featurecounts,
+        floor=INFLATE,
     )
-
-
-def time_chip() -> None:
-    peer = measure(f"{FEATURECOUNTS} -F SAF -a windows.saf -Q 10 tags.bam", 1)
-    report("chip, 10M reads, BAM", measure(f"{CHIP} tags.bam"), {"featureCounts": peer})
-
-
-def time_rna() -> None:
-    peer = measure(f"{FEATURECOUNTS} -a genes.gtf -p --countReadPairs -s 2 pairs.bam", 1)
-    report("rna, 10M paired reads, BAM", measure(f"{RNA} pairs.bam"), {"featureCounts": peer})
-
-
-def time_formats() -> None:
-    for name, path in [("unsorted BAM", "shuffled.bam"), ("SAM", "part.sam")]:
-        peer = measure(f"{FEATURECOUNTS_CAGE} {path}", 1)
-        report(f"cage, 2M reads, {name}", measure(f"{CAGE} {path}"), {"featureCounts": peer})
-    peer = measure("samtools view -c -@$(nproc) part.cram", 1)
-    report("cage, 2M reads, CRAM", measure(f"{CAGE} part.cram"), {"samtools view -c": peer})
-    for name, path in [("2M reads, BED", "part.bed"), ("2M reads, BED, gzip", "part.bed.gz")]:
-        peer = measure(f"bedtools intersect -c -s -a promoters.bed -b {path}", 1)
-        report(f"cage, {name}", measure(f"{CAGE} {path}"), {"bedtools": peer})
-    peer = measure("igzip -dc tags.ctss.gz")
-    report("cage, 10M tags, CTSS, gzip", measure(f"{CAGE} tags.ctss.gz"), {"inflating": peer})
-
-
-def time_sizes() -> None:
-    peer = measure(f"{FEATURECOUNTS_CAGE} small.bam")
-    report("cage, 100,000 reads, BAM", measure(f"{CAGE} small.bam"), {"featureCounts": peer})
-    report("cage, 100M reads, BAM, pipe", measure(f"samtools cat{' tags.bam' * 10} | {CAGE}", 1))
-    report(
-        "rna, 40M paired reads, BAM, pipe", measure(f"samtools cat{' pairs.bam' * 4} | {RNA}", 1)
+    yield job(
+        "CRAM",
+        "tags.cram",
+        "samtools view -@2 -O cram,no_ref=1",
+        ways=("file", "pipe"),
+        peers={"samtools, featureCounts": f"{DECODE} -u INPUT | {FEATURECOUNTS_CAGE}"},
+        floor=f"{DECODE} -c INPUT",
     )
-
-
-def main() -> None:
-    parts = {"cage": time_cage, "chip": time_chip, "rna": time_rna}
-    parts |= {"formats": time_formats, "sizes": time_sizes, "inputs": write_inputs}
-    start("bam2promsig")
-    write_inputs()
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    yield job(
+        "SAM",
+        "tags.sam",
+        "samtools view -h",
+        peers=featurecounts,
+        gzip_peers={"igzip, featureCounts": f"igzip -dc INPUT | {FEATURECOUNTS_CAGE}"},
+    )
+    yield job(
+        "BED",
+        "tags.bed",
+        "bedtools bamtobed | LC_ALL=C sort -s -k1,1",
+        peers={"bedtools": "bedtools intersect -sorted -c -s -a promoters.bed -b INPUT"},
+    )
+    yield job(
+        "CTSS",
+        "tags.ctss",
+        "bam2promsig --assay cage --to-ctss bed",
+        peers={"bedtools": "bedtools map -s -c 5 -o sum -a promoters.bed -b INPUT"},
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main("bam2promsig", [*bam_jobs(), *format_jobs()])

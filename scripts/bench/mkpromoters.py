@@ -1,16 +1,18 @@
 #!/usr/bin/python3
-"""mkpromoters beside awk with bedtools, and beside reading the input. Sizes may be given."""
+"""mkpromoters beside awk with bedtools."""
 
-import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import make, measure, report, start
+from harness import Job, main, make
 
-TRANSCRIPTS = {"small": 2_000, "usual": 100_000, "large": 500_000}
+TRANSCRIPTS = {"small": 2_000, "usual": 50_000, "10x": 500_000}
 SORT = "LC_ALL=C sort -k1,1 -k2,2n"
+# grep passes over the other lines several times faster than awk does.
 FIVE_PRIME_ENDS = (
-    r"""awk -F'\t' -v OFS='\t' '$3 == "transcript" {split($9, a, "\""); """
+    r"""LC_ALL=C grep -F $'\ttranscript\t' | awk -F'\t' -v OFS='\t' '{split($9, a, "\""); """
     r"""p = $7 == "+" ? $4 : $5; print $1, p - 1, p, a[4], a[8], $7}'"""
     f" | {SORT}"
 )
@@ -42,12 +44,10 @@ def write_annotation(path: Path, transcripts: int) -> None:
 
 
 def write_inputs(size: str, transcripts: int) -> None:
-    if not Path(f"{size}.gtf.gz.done").exists():
-        write_annotation(Path(f"{size}.gtf"), transcripts)
-    make(f"{size}.gtf.gz", f"igzip -3 -kf {size}.gtf")
+    make(f"{size}.gtf", partial(write_annotation, Path(f"{size}.gtf"), transcripts))
     make(
         f"{size}.bed",
-        f"<{size}.gtf {FIVE_PRIME_ENDS} | awk -v OFS='\t' '{{for (k = 0; k < 2; k++) {{"
+        f"cat {size}.gtf | {FIVE_PRIME_ENDS} | awk -v OFS='\t' '{{for (k = 0; k < 2; k++) {{"
         "p = $2 + int(3000 * rand()); print $1, p, p + 20, "
         '"hg19::" $1 ":" p ".." p + 20 "," $6 ";hg_" ++n ".1", int(999 * rand()), $6}}'
         f"' | {SORT} >{size}.bed",
@@ -56,48 +56,38 @@ def write_inputs(size: str, transcripts: int) -> None:
         f"{size}.ctss",
         "awk -v OFS='\t' '{for (k = 0; k < 10; k++) {p = $2 += 1 + int(30 * rand()); "
         'print $1, p, p + 1, $1 ":" p ".." p + 1 "," $6, int(1 / (rand() + 0.001)), $6}}'
-        f"' {size}.bed | {SORT} >{size}.ctss; igzip -3 -kf {size}.ctss",
+        f"' {size}.bed | {SORT} >{size}.ctss",
     )
 
 
-def time_size(size: str) -> None:
-    gtf, peaks, tags = f"{size}.gtf", f"{size}.bed", f"{size}.ctss"
-    runs = 1 if size == "large" else 3
-    for way, reader, ours in [
-        ("file", f"cat {gtf}", f"mkpromoters {gtf}"),
-        ("gzip", f"igzip -dc {gtf}.gz", f"mkpromoters {gtf}.gz"),
-        ("pipe", f"cat {gtf} | cat", f"cat {gtf} | mkpromoters"),
+def jobs(size: str, transcripts: int) -> Iterator[Job]:
+    prepare = partial(write_inputs, size, transcripts)
+    closest = f"bedtools closest -s -d -a {size}.bed -b -"
+    for step, shape, command, rest in [
+        ("from GTF", f"{transcripts:,} transcripts", "--transcripts /dev/null INPUT", MERGE),
+        ("--annotation", f"{2 * transcripts:,} peaks", f"{size}.bed --annotation INPUT", closest),
     ]:
-        peers = {"reading": measure(reader)}
-        if way != "pipe":
-            peers["awk, bedtools"] = measure(f"{reader} | {FIVE_PRIME_ENDS} | {MERGE}", runs)
-        report(f"GTF, {size}, {way}", measure(f"{ours} --transcripts /dev/null"), peers)
-    closest = f"bedtools closest -s -d -a {peaks} -b <(igzip -dc {gtf}.gz | {FIVE_PRIME_ENDS})"
-    report(
-        f"peaks and GTF, {size}, gzip",
-        measure(f"mkpromoters {peaks} --annotation {gtf}.gz"),
-        {"awk, bedtools": measure(closest, runs)},
-    )
-    report(
-        f"peaks, {size}, file",
-        measure(f"mkpromoters {peaks}"),
-        {"bedtools sort": measure(f"bedtools sort -i {peaks}", runs)},
-    )
-    for way, path in [("file", tags), ("gzip", f"{tags}.gz")]:
-        merge = f"bedtools merge -s -d 20 -c 5,6 -o sum,distinct -i {path}"
-        report(
-            f"CTSS, {size}, {way}",
-            measure(f"mkpromoters {path} --min-tpm 0"),
-            {"bedtools merge": measure(merge, runs)},
+        yield Job(
+            f"mkpromoters {step}",
+            size,
+            shape,
+            f"mkpromoters {command}",
+            prepare,
+            f"{size}.gtf",
+            [f"{size}.bed"] if rest == closest else [],
+            peers={"grep, awk, bedtools": f"<INPUT {FIVE_PRIME_ENDS} | {rest}"},
+            gzip_peers={"grep, awk, bedtools": f"igzip -dc INPUT | {FIVE_PRIME_ENDS} | {rest}"},
         )
-
-
-def main() -> None:
-    start("mkpromoters")
-    for size in sys.argv[1:] or TRANSCRIPTS:
-        write_inputs(size, TRANSCRIPTS[size])
-        time_size(size)
+    yield Job(
+        "mkpromoters from CTSS",
+        size,
+        f"{20 * transcripts:,} sites",
+        "mkpromoters INPUT --min-tpm 0",
+        prepare,
+        f"{size}.ctss",
+        peers={"bedtools": "bedtools merge -s -d 20 -c 5,6 -o sum,distinct -i INPUT"},
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main("mkpromoters", [job for size in TRANSCRIPTS.items() for job in jobs(*size)])

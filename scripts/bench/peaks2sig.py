@@ -1,16 +1,16 @@
 #!/usr/bin/python3
-"""peaks2sig beside BEDOPS and bedtools, and beside reading the input. Parts may be given:
-inputs, small, usual, peers, files, remap (165 million peaks), atlas (35,000 experiments)."""
+"""peaks2sig beside BEDOPS and bedtools, which only list the overlaps."""
 
-import sys
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 
-from harness import DATA, ROOT, make, measure, report, start
+from harness import DATA, ROOT, Job, main, make
 
-TOOL = "peaks2sig -q --promoters promoters.bed"
-# A fresh name: replacing a file makes ext4 flush the new one, which would time the disk.
-OUT = "rm -f out.mtx;"
+TOOL = "peaks2sig --promoters promoters.bed"
 SORT = "LC_ALL=C sort -k1,1 -k2,2n"
+# Peaks and experiments.
+SIZES = {"small": (100_000, 50), "usual": (5_000_000, 580), "10x": (50_000_000, 5_800)}
+FILES, PEAKS_PER_FILE = 2_000, 10_000
 
 
 def make_promoters_and_generator() -> None:
@@ -23,67 +23,57 @@ def make_promoters_and_generator() -> None:
         f"cc -O2 -D_GNU_SOURCE -I{ROOT} {ROOT}/scripts/bench/peak_stream.c "
         f"{ROOT}/build/libxmara.a -pthread -lhts -lisal -ldeflate -lm -o peak_stream",
     )
-
-
-def make_inputs() -> None:
-    make_promoters_and_generator()
-    for size, peaks, experiments in (("small", "1e5", 50), ("usual", "1e7", 5800)):
-        make(f"{size}.bed", f"./peak_stream promoters.bed {peaks} {experiments} > {size}.bed")
-        make(f"{size}.bed.gz", f"gzip -kf {size}.bed")
     widen = "awk -v OFS='\t' '{print $1, ($2 > 500 ? $2 - 500 : 0), $3 + 500, $4}'"
     make("windows.bed", f"{widen} promoters.bed | sort-bed - > windows.bed")
-    Path("files").mkdir(exist_ok=True)
+
+
+def make_peaks(size: str) -> None:
+    make_promoters_and_generator()
+    peaks, experiments = SIZES[size]
+    make(f"{size}.bed", f"./peak_stream promoters.bed {peaks} {experiments} > {size}.bed")
+
+
+def make_files() -> None:
+    make_promoters_and_generator()
     make(
         "files.txt",
-        "./peak_stream promoters.bed 1e4 1 | cut -f1-3 | gzip > one.bed.gz; for i in {1..5000}; "
-        "do ln -f one.bed.gz files/$i.bed.gz; echo files/$i.bed.gz; done > files.txt",
+        f"mkdir -p files; ./peak_stream promoters.bed {PEAKS_PER_FILE} 1 | cut -f1-3 | gzip "
+        f"> one.bed.gz; for i in {{1..{FILES}}}; do ln -f one.bed.gz files/$i.bed.gz; "
+        "echo files/$i.bed.gz; done > files.txt",
     )
 
 
-def peers(size: str) -> dict[str, str]:
-    return {
-        "bedmap": f"igzip -dc {size}.bed.gz | bedmap --echo --echo-map-id-uniq windows.bed - > peer",
-        "bedtools": f"bedtools intersect -sorted -wa -wb -a windows.bed -b {size}.bed.gz",
-    }
+def one_file_job(size: str, options: str = "") -> Job:
+    peaks, experiments = SIZES[size]
+    bedmap = "bedmap --echo-map-id-uniq" if not options else "bedmap --echo-map-id --echo-map-score"
+    return Job(
+        f"peaks2sig {options}".strip(),
+        size,
+        f"{peaks:,} peaks x {experiments:,}",
+        f"{TOOL} {options} INPUT",
+        partial(make_peaks, size),
+        f"{size}.bed",
+        peers={"bedmap": f"{bedmap} windows.bed INPUT"},
+        gzip_peers={"bedmap": f"igzip -dc INPUT | {bedmap} windows.bed -"},
+    )
 
 
-def time_size(size: str, label: str, with_peers: bool) -> None:
-    beside = {"inflating": measure(f"igzip -dc {size}.bed.gz")}
-    if with_peers:
-        beside |= {name: measure(command, 1) for name, command in peers(size).items()}
-    report(f"{label}, gzip", measure(f"{OUT} {TOOL} {size}.bed.gz -o out.mtx"), beside)
-
-
-def time_interfaces(size: str, label: str) -> None:
-    report(f"{label}, file", measure(f"{OUT} {TOOL} {size}.bed -o out.mtx", 2))
-    report(f"{label}, pipe", measure(f"cat {size}.bed | {TOOL}", 2))
-    report(f"{label}, gzip to gzip", measure(f"{TOOL} {size}.bed.gz -o out.mtx.gz", 1))
-    report(f"{label}, gzip, summed scores", measure(f"{TOOL} {size}.bed.gz --value sum", 1))
-
-
-def main() -> None:
-    start("peaks2sig")
-    make_inputs()
-    parts = sys.argv[1:] or ["small", "usual", "peers", "files", "remap", "atlas"]
-    if "small" in parts:
-        time_size("small", "peaks2sig, 100,000 peaks", True)
-    if "usual" in parts or "peers" in parts:
-        time_size("usual", "peaks2sig, 10 million peaks", "peers" in parts)
-    if "usual" in parts:
-        time_interfaces("usual", "peaks2sig, 10 million peaks")
-    if "files" in parts:
-        floor = {"inflating": measure("xargs cat < files.txt | igzip -dc", 1)}
-        report(
-            "peaks2sig, 5,000 files of 10,000 peaks", measure(f"{TOOL} --list files.txt", 1), floor
-        )
-    for part, peaks, experiments in (("remap", 165_000_000, 5800), ("atlas", 30_000_000, 35_000)):
-        if part in parts:
-            report(
-                f"peaks2sig, {peaks // 10**6} million peaks, {experiments:,} experiments, "
-                "piped from a generator",
-                measure(f"./peak_stream promoters.bed {peaks} {experiments} | {TOOL}", 1),
-            )
+def jobs() -> Iterator[Job]:
+    yield from map(one_file_job, SIZES)
+    yield one_file_job("usual", "--value sum")
+    intersect = "bedtools intersect -sorted -u -a windows.bed -b"
+    yield Job(
+        "peaks2sig --list",
+        "usual",
+        f"{FILES:,} gzip files of {PEAKS_PER_FILE:,} peaks",
+        f"{TOOL} --list INPUT",
+        make_files,
+        "files.txt",
+        ways=("file",),
+        peers={"bedtools": f"xargs -P$(nproc) -n1 {intersect} <INPUT"},
+        floor="xargs cat <INPUT | igzip -dc",
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main("peaks2sig", jobs())
