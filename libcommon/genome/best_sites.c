@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     xm_best_sites *sites;
-    xm_records in;
+    xm_bed bed;
     parsed_block *parsed; /* per worker */
 } site_reader;
 
@@ -59,8 +59,8 @@ static int parse_site(const site_reader *reader, const xm_block *block, parsed_b
         return 0;
     if (xm_bed_span(fields, block->file, block->line, &found.site.interval, err) < 0)
         return -1;
-    const char *problem = xm_field_number(fields->field[POSTERIOR], &reader->in.preview.dialect,
-                                          &found.site.posterior);
+    const char *problem =
+        xm_field_number(fields->field[POSTERIOR], &reader->bed.dialect, &found.site.posterior);
     if (problem)
         return xm_block_fail(block, err, "column 5: '%.60s' %s", fields->field[POSTERIOR], problem);
     XM_RESERVE(parsed->found, parsed->capacity, parsed->count + 1);
@@ -73,15 +73,9 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     const site_reader *reader = context;
     parsed_block parsed = reader->parsed[worker];
     parsed.count = 0;
-    bool at_top = block->line == 0;
     int status = 0;
-    for (char *line; status == 0 && (line = xm_block_line(block));) {
-        xm_fields_split(&parsed.fields, line, &reader->in.preview.dialect);
-        if (xm_bed_is_void(&parsed.fields) || (at_top && xm_bed_is_heading(&parsed.fields)))
-            continue;
-        at_top = false;
+    while (status == 0 && (status = xm_bed_next(&reader->bed, block, &parsed.fields, err)) > 0)
         status = parse_site(reader, block, &parsed, err);
-    }
     reader->parsed[worker] = parsed;
     return status;
 }
@@ -107,16 +101,17 @@ static int keep_best(void *context, xm_block *block, size_t worker, xm_error *er
 int xm_best_sites_read(const char *path, xm_best_sites *sites, xm_error *err)
 {
     site_reader reader = {.sites = sites, .parsed = xm_alloc(xm_threads(), sizeof *reader.parsed)};
-    int status = xm_bed_open(&reader.in, path, err);
+    xm_records in;
+    int status = xm_bed_start(&in, path, &reader.bed, err);
     if (status == 0)
-        status = xm_text_blocks(reader.in.text, parse_block, keep_best, &reader, err);
+        status = xm_text_blocks(in.text, parse_block, keep_best, &reader, err);
     for (size_t worker = 0; worker < xm_threads(); worker++) {
         xm_fields_free(&reader.parsed[worker].fields);
         xm_buffer_free(&reader.parsed[worker].key);
         free(reader.parsed[worker].found);
     }
     free(reader.parsed);
-    xm_records_close(&reader.in);
+    xm_records_close(&in);
     return status;
 }
 

@@ -11,10 +11,13 @@ static const char *key_of(const char *name)
 
 size_t xm_chromosomes_add(xm_chromosomes *chromosomes, const char *name)
 {
-    size_t index = xm_names_add(&chromosomes->keys, key_of(name));
-    if (index == chromosomes->names.count)
-        xm_names_add(&chromosomes->names, name);
-    return index;
+    xm_names *names = &chromosomes->names;
+    if (names->count > 0 && xm_is_same_word(names->name[chromosomes->last], name))
+        return chromosomes->last;
+    chromosomes->last = xm_names_add(&chromosomes->keys, key_of(name));
+    if (chromosomes->last == names->count)
+        xm_names_add(names, name);
+    return chromosomes->last;
 }
 
 size_t xm_chromosomes_find(const xm_chromosomes *chromosomes, const char *name)

@@ -4,7 +4,7 @@
 
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/genome/bed.h"
+#include "libcommon/genome/chromosomes.h"
 
 typedef struct {
     xm_ctss_site *site;
@@ -13,39 +13,32 @@ typedef struct {
 } block_sites;
 
 typedef struct {
-    xm_dialect dialect;
+    const xm_bed *bed;
     xm_ctss_layout layout;
-    size_t first_line; /* after any titles */
-    size_t width;
     bool signed_counts;
     xm_ctss_sink *sink;
     void *context;
     block_sites *slot;
 } ctss_job;
 
-static bool is_strand(const char *text)
-{
-    return (*text == '+' || *text == '-') && text[1] == '\0';
-}
-
 static xm_ctss_layout layout_of(const xm_fields *fields)
 {
     double value;
-    if (is_strand(xm_field(fields, 2)) || strcmp(xm_field(fields, 2), "*") == 0)
+    if (xm_is_strand(xm_field(fields, 2)) || strcmp(xm_field(fields, 2), "*") == 0)
         return XM_CTSS_CAGER;
     return fields->filled == 4 && xm_number_parse(xm_field(fields, 3), &value) ? XM_CTSS_BEDGRAPH
                                                                                : XM_CTSS_BED;
 }
 
-xm_ctss_layout xm_ctss_recognise(const xm_preview *preview)
+xm_ctss_layout xm_ctss_recognise(const xm_bed *bed)
 {
-    const xm_preview_row *row = xm_bed_first_record(preview);
-    if (!row)
+    if (bed->rows == 0)
         return XM_CTSS_NONE;
+    const xm_preview_row *row = bed->row;
     xm_ctss_layout layout = layout_of(&row->fields);
-    for (; layout == XM_CTSS_BED && row < preview->row + preview->count; row++) {
+    for (; layout == XM_CTSS_BED && row < bed->row + bed->rows; row++) {
         int64_t start, end;
-        if (xm_bed_position(xm_field(&row->fields, 1), &start) &&
+        if (!xm_bed_is_void(&row->fields) && xm_bed_position(xm_field(&row->fields, 1), &start) &&
             xm_bed_position(xm_field(&row->fields, 2), &end) && end - start != 1)
             return XM_CTSS_NONE;
     }
@@ -56,7 +49,7 @@ static int parse_cager_place(const xm_fields *fields, const xm_block *block, xm_
                              xm_error *err)
 {
     if (fields->filled != 4 || !xm_bed_position(xm_field(fields, 1), &site->position) ||
-        site->position < 1 || !is_strand(xm_field(fields, 2)))
+        site->position < 1 || !xm_is_strand(xm_field(fields, 2)))
         return xm_block_fail(block, err,
                              "expected 4 columns: chromosome, position from 1 to 2^40, strand "
                              "(+ or -) and count");
@@ -92,7 +85,7 @@ static int parse_site(const ctss_job *job, const xm_fields *fields, const xm_blo
         return -1;
     size_t column = job->layout == XM_CTSS_BED ? 4 : 3;
     const char *text = xm_field(fields, column);
-    const char *problem = xm_field_number(text, &job->dialect, &site->count);
+    const char *problem = xm_field_number(text, &job->bed->dialect, &site->count);
     if (problem || !(fabs(site->count) <= 0x1p53))
         return xm_block_fail(block, err, "column %zu: '%.40s' %s", column + 1, text,
                              problem ? problem : "is not a count of tags; correct it");
@@ -119,14 +112,10 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     XM_RESERVE(sites.site, sites.capacity, block->lines);
     sites.count = 0;
     int status = 0;
-    while (status == 0 && block->at < block->end) {
-        if (!xm_bed_split_clean(block, job->width, job->width, &sites.fields))
-            xm_fields_split(&sites.fields, xm_block_line(block), &job->dialect);
-        if (block->line < job->first_line || xm_bed_is_void(&sites.fields))
-            continue;
+    while (status == 0 && (status = xm_bed_next(job->bed, block, &sites.fields, err)) > 0) {
         xm_ctss_site *site = &sites.site[sites.count];
         status = parse_site(job, &sites.fields, block, site, err);
-        if (sites.count > 0 && strcmp(site[-1].chromosome, site->chromosome) == 0)
+        if (sites.count > 0 && xm_is_same_word(site[-1].chromosome, site->chromosome))
             site->chromosome = site[-1].chromosome;
         sites.count += status == 0 && site->count > 0;
     }
@@ -142,24 +131,21 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     return 0;
 }
 
-int xm_ctss_read(xm_records *in, bool signed_counts, xm_ctss_sink *sink, void *context,
+int xm_ctss_read(const xm_bed *bed, bool signed_counts, xm_ctss_sink *sink, void *context,
                  xm_error *err)
 {
-    const xm_preview_row *first = xm_bed_first_record(&in->preview);
-    if (!first)
+    if (bed->rows == 0)
         return xm_fail(err,
                        "%s: holds no tag starts; expected chromosome, position, strand and count, "
                        "or BED6 with the count as the score",
-                       xm_text_name(in->text));
-    ctss_job job = {.dialect = in->preview.dialect,
-                    .layout = layout_of(&first->fields),
-                    .first_line = in->preview_offset + first->line,
-                    .width = XM_MAX(first->fields.count, 3),
+                       xm_text_name(bed->text));
+    ctss_job job = {.bed = bed,
+                    .layout = layout_of(&bed->row->fields),
                     .signed_counts = signed_counts,
                     .sink = sink,
                     .context = context,
                     .slot = xm_alloc(xm_threads(), sizeof *job.slot)};
-    int status = xm_text_blocks(in->text, parse_block, merge_block, &job, err);
+    int status = xm_text_blocks(bed->text, parse_block, merge_block, &job, err);
     for (size_t worker = 0; worker < xm_threads(); worker++) {
         free(job.slot[worker].site);
         xm_fields_free(&job.slot[worker].fields);

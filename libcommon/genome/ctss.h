@@ -2,7 +2,7 @@
 #ifndef XM_CTSS_H
 #define XM_CTSS_H
 
-#include "libcommon/table/records.h"
+#include "libcommon/genome/bed.h"
 
 typedef enum {
     XM_CTSS_NONE,
@@ -12,7 +12,7 @@ typedef enum {
 } xm_ctss_layout;
 
 /* XM_CTSS_NONE for other files, such as a BED of reads. */
-xm_ctss_layout xm_ctss_recognise(const xm_preview *preview);
+xm_ctss_layout xm_ctss_recognise(const xm_bed *bed);
 
 typedef struct {
     const char *chromosome; /* the same pointer along a run of one name, within one call */
@@ -24,10 +24,10 @@ typedef struct {
 /* Called one at a time, in file order. The sites last until it returns. */
 typedef void xm_ctss_sink(void *context, const xm_ctss_site *sites, size_t count);
 
-/* Reads the rest of `in`, just opened, on all threads. Wider intervals, negative counts and a
+/* Reads on all threads. Wider intervals, negative counts and a
  * missing strand are errors; but with `signed_counts`, a negative count lies on the minus strand
  * and an unstranded positive one on the plus strand. */
-XM_MUST_CHECK int xm_ctss_read(xm_records *in, bool signed_counts, xm_ctss_sink *sink,
+XM_MUST_CHECK int xm_ctss_read(const xm_bed *bed, bool signed_counts, xm_ctss_sink *sink,
                                void *context, xm_error *err);
 
 /* The option that the reader's messages name. */

@@ -14,6 +14,7 @@ typedef struct {
     const char *text[XM_FEATURE_TEXTS];
     bool gtf, described;
     xm_feature feature;
+    size_t id_length;
 } line_run;
 
 typedef struct {
@@ -37,7 +38,7 @@ static line_kind kind_of(const char *type)
     } endings[] = {{"exon", EXON},        {"CDS", CDS},        {"UTR", OTHER_PART},
                    {"codon", OTHER_PART}, {"RNA", TRANSCRIPT}, {"transcript", TRANSCRIPT},
                    {"gene", GENE}};
-    if (strcmp(type, "exon") == 0 || strcmp(type, "CDS") == 0) /* most lines */
+    if (xm_is_same_word(type, "exon") || xm_is_same_word(type, "CDS")) /* most lines */
         return *type == 'e' ? EXON : CDS;
     size_t length = strlen(type);
     for (size_t i = 0; i < XM_COUNT(endings); i++) {
@@ -78,11 +79,20 @@ static const char *entrez_among(xm_gff_attribute references)
     return NULL;
 }
 
+/* NCBI's GTFs give this one ID to every gene that has no transcript, as in bacteria. */
+static bool is_placeholder(const xm_gff_attribute *id)
+{
+    static const char unknown[] = "unknown_transcript_1";
+    return id->length == sizeof unknown - 1 && memcmp(id->value, unknown, id->length) == 0;
+}
+
 static void read_attributes(char *cursor, line_run *run)
 {
     for (xm_gff_attribute attribute; xm_gff_next_attribute(&cursor, &attribute);) {
         xm_feature_text which = text_of_key(&attribute);
         if (which == XM_FEATURE_TEXTS || run->text[which] || attribute.length == 0)
+            continue;
+        if (which == XM_FEATURE_TRANSCRIPT_ID && is_placeholder(&attribute))
             continue;
         run->text[which] = which == XM_FEATURE_ENTREZ   ? entrez_among(attribute)
                            : which == XM_FEATURE_PARENT ? xm_gff_next_item(&attribute)
@@ -92,16 +102,50 @@ static void read_attributes(char *cursor, line_run *run)
 }
 
 /* The attribute that names the feature which the line is about. */
-static bool find_subject(char *cursor, line_kind kind, xm_gff_attribute *subject)
+static bool find_subject(char *attributes, line_kind kind, xm_gff_attribute *subject)
 {
-    const char *in_gff3 = kind <= OTHER_PART ? "Parent" : "ID";
-    while (xm_gff_next_attribute(&cursor, subject)) {
-        if (subject->gff3  ? xm_gff_key_is(subject, in_gff3)
-            : kind == GENE ? xm_gff_key_is(subject, "gene_id")
-                           : xm_gff_key_is(subject, "transcript_id"))
+    for (char *cursor = attributes; xm_gff_next_attribute(&cursor, subject);) {
+        bool found = subject->gff3  ? (kind <= OTHER_PART ? xm_gff_key_is(subject, "Parent")
+                                                          : xm_gff_key_is(subject, "ID"))
+                     : kind == GENE ? xm_gff_key_is(subject, "gene_id")
+                                    : xm_gff_key_is(subject, "transcript_id");
+        if (found && !subject->gff3 && kind != GENE && is_placeholder(subject)) {
+            cursor = attributes;
+            kind = GENE;
+        } else if (found) {
             return subject->length > 0;
+        }
     }
     return false;
+}
+
+/* The lines of a GTF transcript start with the same attributes, which need be parsed only once. */
+typedef struct {
+    char opening[128]; /* of the last line's attributes, through the byte after its subject */
+    size_t length;
+    size_t subject_at;
+} last_subject;
+
+static bool recall_subject(last_subject *last, const xm_block *block, char *attributes,
+                           line_kind kind, xm_gff_attribute *subject)
+{
+    if (kind != GENE && last->length > 0 && last->length < (size_t)(block->at - attributes) &&
+        memcmp(attributes, last->opening, last->length) == 0) {
+        *subject = (xm_gff_attribute){.value = attributes + last->subject_at,
+                                      .length = last->length - last->subject_at - 1};
+        return true;
+    }
+    last->length = 0;
+    if (!find_subject(attributes, kind, subject))
+        return false;
+    size_t length = (size_t)(subject->value - attributes) + subject->length + 1;
+    if (kind != GENE && !subject->gff3 && xm_gff_key_is(subject, "transcript_id") &&
+        length <= sizeof last->opening && attributes[length - 1] == '"') {
+        memcpy(last->opening, attributes, length);
+        last->length = length;
+        last->subject_at = (size_t)(subject->value - attributes);
+    }
+    return true;
 }
 
 /* The last run if the line continues it, or else a new one whose ID is not yet terminated. */
@@ -110,15 +154,15 @@ static line_run *run_for(block_runs *runs, const xm_gff_feature *line, bool is_g
 {
     line_run *last = runs->runs ? &runs->run[runs->runs - 1] : NULL;
     if (last && last->feature.is_gene == is_gene &&
-        last->feature.span.strand == line->interval.strand &&
-        strncmp(last->text[XM_FEATURE_ID], id, length) == 0 &&
-        last->text[XM_FEATURE_ID][length] == '\0' &&
-        strcmp(last->chromosome, line->chromosome) == 0)
+        last->feature.span.strand == line->interval.strand && last->id_length == length &&
+        memcmp(last->text[XM_FEATURE_ID], id, length) == 0 &&
+        xm_is_same_word(last->chromosome, line->chromosome))
         return last;
     XM_RESERVE(runs->run, runs->run_capacity, runs->runs + 1);
     runs->run[runs->runs] = (line_run){
         .chromosome = line->chromosome,
         .text[XM_FEATURE_ID] = id,
+        .id_length = length,
         .feature = {.span.strand = line->interval.strand, .is_gene = is_gene},
     };
     return &runs->run[runs->runs++];
@@ -149,8 +193,10 @@ static void add_line(block_runs *runs, const xm_gff_feature *line, line_kind kin
     run->gtf = !subject.gff3;
     if (!run->described || kind == TRANSCRIPT)
         read_attributes(line->attributes, run);
-    if (subject.gff3 || run->text[XM_FEATURE_ID] == subject.value)
+    if (subject.gff3 || run->text[XM_FEATURE_ID] == subject.value) {
         run->text[XM_FEATURE_ID] = xm_gff_value(&subject);
+        run->id_length = strlen(subject.value);
+    }
     if (kind <= OTHER_PART) {
         add_part(runs, run, kind, line->interval);
     } else {
@@ -175,6 +221,7 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     block_runs runs = job->slot[worker];
     runs.runs = runs.parts = 0;
     xm_gff_feature line;
+    last_subject last = {0};
     int more;
     while ((more = xm_gff_next(block, &line, err)) > 0) {
         line_kind kind = kind_of(line.type);
@@ -184,7 +231,7 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
                                  "a quote opens a value and never closes; is the file cut?");
             break;
         }
-        if (find_subject(line.attributes, kind, &subject)) {
+        if (recall_subject(&last, block, line.attributes, kind, &subject)) {
             if (kind != OTHER || subject.gff3)
                 add_line(&runs, &line, kind, subject);
         } else if (kind == EXON) {

@@ -2,11 +2,26 @@
 
 #include "libcommon/base/number.h"
 #include "libcommon/genome/bed.h"
+#include "libcommon/genome/tabs.h"
 #include "libcommon/io/percent.h"
-#include "libcommon/table/fields.h"
 
 enum { CHROMOSOME, SOURCE, TYPE, START, END, SCORE, STRAND, PHASE, ATTRIBUTES, COLUMNS };
 enum { HEADING_LINES = 5 };
+
+bool xm_gff_is_row(const xm_fields *row)
+{
+    return row->count >= ATTRIBUTES && !xm_field_is_number(row->field[TYPE]) &&
+           xm_field_is_number(row->field[START]) && xm_field_is_number(row->field[END]);
+}
+
+const xm_preview_row *xm_gff_first_row(const xm_preview *preview)
+{
+    for (size_t i = 0; i < preview->count; i++) {
+        if (xm_gff_is_row(&preview->row[i].fields))
+            return &preview->row[i];
+    }
+    return NULL;
+}
 
 static char *trimmed(char *from, char *to)
 {
@@ -97,32 +112,55 @@ static int parse_interval(char **column, const xm_block *block, xm_interval *int
     return 0;
 }
 
+static bool split_clean(xm_block *block, char **column)
+{
+    xm_fields fields = {.field = column, .capacity = COLUMNS};
+    if (block->line < HEADING_LINES || !xm_tabs_split_clean(block, COLUMNS, ATTRIBUTES, &fields))
+        return false;
+    char *end = column[PHASE];
+    while (*end)
+        end++;
+    column[ATTRIBUTES] = end + 1;
+    if (*column[ATTRIBUTES] == '"')
+        unquote_columns(column);
+    return true;
+}
+
+/* Returns 1, 0 for a line that is no feature, or -1. */
+static int split_any(xm_block *block, char **column, xm_error *err)
+{
+    char *line = xm_block_line(block);
+    if (is_void(line))
+        return 0;
+    size_t count = split_columns(line, column);
+    if ((count == 1 && is_sequence(column[0])) ||
+        (block->line <= HEADING_LINES && is_heading(column, count)))
+        return 0;
+    if (count < ATTRIBUTES || *column[CHROMOSOME] == '\0')
+        return xm_block_fail(block, err,
+                             "expected the 9 columns of GTF or GFF3, with tabs as the "
+                             "separator and a chromosome first; is the file cut, or saved "
+                             "with another separator?");
+    const char *tab = strchr(column[ATTRIBUTES], '\t');
+    if (tab && !is_void(tab))
+        return xm_block_fail(block, err, "column 9 is followed by more; are two lines joined?");
+    unquote_columns(column);
+    return 1;
+}
+
 int xm_gff_next(xm_block *block, xm_gff_feature *feature, xm_error *err)
 {
-    for (char *line; (line = xm_block_line(block));) {
-        if (is_void(line))
-            continue;
-        char *column[COLUMNS];
-        size_t count = split_columns(line, column);
-        if ((count == 1 && is_sequence(column[0])) ||
-            (block->line <= HEADING_LINES && is_heading(column, count)))
-            continue;
-        if (count < ATTRIBUTES || *column[CHROMOSOME] == '\0')
-            return xm_block_fail(block, err,
-                                 "expected the 9 columns of GTF or GFF3, with tabs as the "
-                                 "separator and a chromosome first; is the file cut, or saved "
-                                 "with another separator?");
-        const char *tab = strchr(column[ATTRIBUTES], '\t');
-        if (tab && !is_void(tab))
-            return xm_block_fail(block, err, "column 9 is followed by more; are two lines joined?");
-        unquote_columns(column);
-        *feature = (xm_gff_feature){.chromosome = column[CHROMOSOME],
-                                    .type = column[TYPE],
-                                    .score = column[SCORE],
-                                    .attributes = column[ATTRIBUTES]};
-        return parse_interval(column, block, &feature->interval, err) < 0 ? -1 : 1;
-    }
-    return 0;
+    char *column[COLUMNS];
+    int found = 0;
+    while (found == 0 && block->at < block->end)
+        found = split_clean(block, column) ? 1 : split_any(block, column, err);
+    if (found <= 0)
+        return found;
+    *feature = (xm_gff_feature){.chromosome = column[CHROMOSOME],
+                                .type = column[TYPE],
+                                .score = column[SCORE],
+                                .attributes = column[ATTRIBUTES]};
+    return parse_interval(column, block, &feature->interval, err) < 0 ? -1 : 1;
 }
 
 bool xm_gff_next_attribute(char **cursor, xm_gff_attribute *attribute)

@@ -6,6 +6,11 @@
 
 #include "libcommon/genome/intervals.h"
 #include "libcommon/io/text.h"
+#include "libcommon/table/preview.h"
+
+/* True when the row has the columns of a feature. The second gives the first such row, or NULL. */
+bool xm_gff_is_row(const xm_fields *row);
+const xm_preview_row *xm_gff_first_row(const xm_preview *preview);
 
 /* The texts lie in the parsed line. */
 typedef struct {

@@ -3,41 +3,14 @@
 #include <math.h>
 
 #include "libcommon/base/number.h"
-#include "libcommon/genome/bed.h"
 #include "libcommon/genome/gff.h"
-
-/* Another number of columns is the mark of a cut line, or of two lines run together. */
-static int check_width(const xm_peak_file *file, const xm_block *block, const xm_fields *fields,
-                       xm_error *err)
-{
-    size_t width = fields->count;
-    while (width > file->width && *fields->field[width - 1] == '\0')
-        width--;
-    if (width == file->width)
-        return 0;
-    return xm_block_fail(block, err,
-                         "the line has %zu columns, but the first peak has %zu; is the file "
-                         "damaged, cut short, or joined from different layouts?",
-                         width, file->width);
-}
 
 static int next_bed(const xm_peak_file *file, xm_block *block, xm_fields *fields, xm_interval *span,
                     xm_error *err)
 {
-    const xm_dialect *dialect = &file->in.preview.dialect;
-    for (;;) {
-        if (block->at == block->end)
-            return 0;
-        if (dialect->separator == '\t' &&
-            xm_bed_split_clean(block, file->width, file->needed, fields))
-            break;
-        xm_fields_split(fields, xm_block_line(block), dialect);
-        if (xm_bed_is_void(fields))
-            continue;
-        if (check_width(file, block, fields, err) < 0)
-            return -1;
-        break;
-    }
+    int more = xm_bed_next(&file->bed, block, fields, err);
+    if (more <= 0)
+        return more;
     if (xm_bed_span(fields, block->file, block->line, span, err) < 0 ||
         (file->strand && xm_bed_strand(fields, block->file, block->line, span, err) < 0))
         return -1;
@@ -82,7 +55,7 @@ static int read_score(const xm_peak_file *file, const xm_block *block, const xm_
                       double *score, xm_error *err)
 {
     const char *text = xm_field(fields, file->score);
-    if (xm_field_number(text, &file->in.preview.dialect, score) || isnan(*score))
+    if (xm_field_number(text, &file->bed.dialect, score) || isnan(*score))
         return xm_block_fail(block, err,
                              "the score '%.40s' in column %zu is not a plain, finite number; "
                              "correct it, or give --score-column",
@@ -125,7 +98,7 @@ static int read_name(const xm_peak_file *file, const xm_block *block, char *text
                              "signature with --attribute",
                              file->attribute);
     }
-    if (*peak->name == '\0' || strcmp(peak->name, ".") == 0)
+    if (*peak->name == '\0' || (peak->name[0] == '.' && peak->name[1] == '\0'))
         return xm_block_fail(block, err,
                              "column %zu names no signature; fill it in, or give --per-file",
                              file->name + 1);

@@ -2,8 +2,7 @@
 #ifndef XM_PEAKS_H
 #define XM_PEAKS_H
 
-#include "libcommon/genome/intervals.h"
-#include "libcommon/table/records.h"
+#include "libcommon/genome/bed.h"
 
 typedef enum {
     XM_PEAKS_AUTO,
@@ -33,8 +32,7 @@ typedef struct {
 typedef struct {
     xm_records in; /* at the first peak: read on with xm_text_blocks() and xm_peaks_next() */
     xm_peak_format format;
-    size_t width; /* 0 when the file holds no peaks */
-    size_t needed;
+    xm_bed bed; /* its `rows` is 0 when the file holds no peaks */
     size_t name, score;
     size_t summit; /* 0 stands for the middle of the peak */
     bool strand;

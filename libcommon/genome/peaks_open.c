@@ -2,7 +2,7 @@
 #include "libcommon/genome/peaks.h"
 
 #include "libcommon/base/number.h"
-#include "libcommon/genome/bed.h"
+#include "libcommon/genome/gff.h"
 
 enum { GFF_COLUMNS = 9, VOTING_ROWS = 15, LINES_FOR_REPEATS = 4000 };
 
@@ -45,11 +45,6 @@ static bool holds_statistic(const xm_fields *row, size_t column)
     return xm_number_parse(text, &value) || xm_field_has_decimal_comma(text) || xm_is_missing(text);
 }
 
-static bool is_gff(const xm_fields *row)
-{
-    return row->count >= 8 && !holds_number(row, 2) && holds_number(row, 3) && holds_number(row, 4);
-}
-
 /* ReMap's thick part is the summit: one base within the peak. */
 static bool has_thick_summit(const xm_fields *row)
 {
@@ -64,7 +59,7 @@ static bool has_thick_summit(const xm_fields *row)
 static xm_peak_format recognise(const xm_fields *row)
 {
     size_t width = xm_fields_used(row);
-    if (is_gff(row))
+    if (xm_gff_is_row(row))
         return XM_PEAKS_GFF;
     const char *name = xm_field(row, 3);
     if (xm_is_run_accession(name + (strncmp(name, "ID=", 3) == 0 ? 3 : 0)))
@@ -82,13 +77,12 @@ static xm_peak_format recognise(const xm_fields *row)
 }
 
 /* By a vote, so that one odd line cannot change the meaning of the columns. */
-static xm_peak_format commonest_format(const xm_preview *preview, const xm_preview_row *first)
+static xm_peak_format commonest_format(const xm_bed *bed)
 {
     size_t votes[XM_PEAKS_GFF + 1] = {0};
-    xm_peak_format best = recognise(&first->fields);
-    for (size_t i = (size_t)(first - preview->row), left = VOTING_ROWS;
-         i < preview->count && left > 0; i++, left--) {
-        xm_peak_format format = recognise(&preview->row[i].fields);
+    xm_peak_format best = recognise(&bed->row->fields);
+    for (size_t i = 0; i < XM_MIN(bed->rows, VOTING_ROWS); i++) {
+        xm_peak_format format = recognise(&bed->row[i].fields);
         if (++votes[format] > votes[best])
             best = format;
     }
@@ -96,18 +90,18 @@ static xm_peak_format commonest_format(const xm_preview *preview, const xm_previ
 }
 
 /* Peak numbers are distinct and scores are numbers, but the names of signatures are neither. */
-static bool names_repeat(xm_records *in)
+static bool names_repeat(const xm_bed *bed)
 {
     xm_error unused; /* the text was peeked at before */
-    const char *text = xm_text_peek(in->text, 1, &unused);
+    const char *text = xm_text_peek(bed->text, 1, &unused);
     char *copy = xm_strdup(text ? text : "");
     xm_fields row = {0};
     xm_names names = {0};
     size_t rows = 0;
     for (char *rest = copy; rest && rows < LINES_FOR_REPEATS;) {
-        xm_fields_split(&row, strsep(&rest, "\n"), &in->preview.dialect);
-        const char *name = xm_field(&row, 3);
-        if (*name && strcmp(name, ".") != 0 && !holds_number(&row, 3) && !xm_bed_is_void(&row)) {
+        xm_fields_split(&row, strsep(&rest, "\n"), &bed->dialect);
+        const char *name = xm_field(&row, 3 + bed->row_names);
+        if (*name && strcmp(name, ".") != 0 && !xm_field_is_number(name) && !xm_bed_is_void(&row)) {
             xm_names_add(&names, name);
             rows++;
         }
@@ -174,7 +168,7 @@ static void choose_names(xm_peak_file *file, const xm_peak_request *request, con
     } else if (file->format == XM_PEAKS_GFF) {
         file->attribute = request->attribute ? request->attribute : usual_attribute(row);
         file->name = file->attribute ? file->name : XM_NONE;
-    } else if (file->format == XM_PEAKS_BED && request->repeats_name && names_repeat(&file->in)) {
+    } else if (file->format == XM_PEAKS_BED && request->repeats_name && names_repeat(&file->bed)) {
         file->name = 3;
     }
 }
@@ -193,7 +187,7 @@ static int choose_columns(xm_peak_file *file, const xm_peak_request *request, co
     file->strand = request->strand;
 
     bool gff = file->format == XM_PEAKS_GFF;
-    size_t strand = !file->strand ? XM_NONE : gff ? 6 : XM_MIN(file->width, 6) - 1;
+    size_t strand = !file->strand ? XM_NONE : gff ? 6 : XM_MIN(file->bed.width, 6) - 1;
     const struct {
         size_t column;
         const char *role;
@@ -202,51 +196,53 @@ static int choose_columns(xm_peak_file *file, const xm_peak_request *request, co
                 {file->score, "score"},
                 {file->summit, "summit"},
                 {strand, "strand"}};
+    file->bed.needed = 0;
     for (size_t i = 0; i < XM_COUNT(used); i++) {
         if (used[i].column == XM_NONE)
             continue;
-        if (used[i].column >= file->width)
+        if (used[i].column >= file->bed.width)
             return xm_fail_at(err, xm_text_name(file->in.text),
                               xm_text_line_number(file->in.text) + 1,
                               "the %s is expected in column %zu, but the line has %zu columns",
-                              used[i].role, used[i].column + 1, file->width);
-        file->needed = XM_MAX(file->needed, used[i].column + 1);
+                              used[i].role, used[i].column + 1, file->bed.width);
+        file->bed.needed = XM_MAX(file->bed.needed, used[i].column + 1);
     }
     return 0;
 }
 
-static const xm_preview_row *first_peak(const xm_preview *preview)
+static int find_first_peak(xm_records *in, xm_bed *bed, xm_error *err)
 {
-    const xm_preview_row *first = NULL;
-    for (size_t i = 0; i < preview->count; i++) {
-        const xm_fields *row = &preview->row[i].fields;
-        if (xm_bed_is_void(row))
-            continue;
-        if (is_gff(row) || !xm_bed_is_heading(row))
-            return &preview->row[i];
-        first = first ? first : &preview->row[i];
+    const xm_preview *preview = &in->preview;
+    const xm_preview_row *site = xm_gff_first_row(preview);
+    const xm_preview_row *record = xm_bed_first_record(preview);
+    if (site && (!record || site <= record)) {
+        *bed =
+            (xm_bed){in->text, preview->dialect, site,
+                     (size_t)(preview->row + preview->count - site), .width = site->fields.count};
+        return xm_records_skip_to(in, site, err);
     }
-    /* A lone heading is an empty file; more such lines are not peaks, and will be refused. */
-    return preview->count > 1 ? first : NULL;
+    /* A lone heading is an empty file, but more such lines are some other file. */
+    if (!record && preview->count > 1)
+        return xm_fail_at(err, xm_text_name(in->text), in->preview_offset + preview->row[1].line,
+                          "expected BED columns (chromosome, start and end) or GFF; give a list of "
+                          "files with --list");
+    return xm_bed_survey(in, bed, err);
 }
 
 int xm_peaks_open(xm_peak_file *file, const char *path, const xm_peak_request *request,
                   xm_error *err)
 {
     *file = (xm_peak_file){0};
-    xm_records *in = &file->in;
-    if (xm_bed_open(in, path, err) < 0)
+    xm_bed *bed = &file->bed;
+    if (xm_bed_open(&file->in, path, err) < 0 || find_first_peak(&file->in, bed, err) < 0)
         return -1;
-    const xm_preview_row *first = first_peak(&in->preview);
-    if (!first)
+    if (bed->rows == 0)
         return 0;
-    if (xm_records_skip_to(in, first, err) < 0)
-        return -1;
-    const xm_fields *row = &first->fields;
-    file->format =
-        request->format ? (xm_peak_format)request->format : commonest_format(&in->preview, first);
-    file->width = file->format == XM_PEAKS_GFF ? XM_MIN(row->count, GFF_COLUMNS) : row->count;
-    return choose_columns(file, request, row, err);
+    file->format = request->format ? (xm_peak_format)request->format : commonest_format(bed);
+    bed->same_width = true;
+    if (file->format == XM_PEAKS_GFF)
+        bed->width = XM_MIN(bed->width, GFF_COLUMNS);
+    return choose_columns(file, request, &bed->row->fields, err);
 }
 
 void xm_peaks_close(xm_peak_file *file)

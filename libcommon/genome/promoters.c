@@ -6,7 +6,6 @@
 #include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/genome/bed.h"
 
 /* Completes the promoter whose name was added last. */
 static void describe_last(xm_promoters *promoters, const char *chromosome, xm_interval interval,
@@ -50,16 +49,14 @@ typedef struct {
 
 typedef struct {
     xm_promoters *promoters;
-    xm_dialect dialect;
-    size_t first_line; /* after any titles */
-    size_t width;
+    const xm_bed *bed;
     bool has_strands; /* as the first row shows */
     block_regions *slot;
 } read_job;
 
 static bool is_unset(const char *text)
 {
-    return strcmp(text, ".") == 0 || xm_field_is_blank_name(text);
+    return xm_is_same_word(text, ".") || xm_field_is_blank_name(text);
 }
 
 static int parse_region(const read_job *job, const xm_fields *row, const xm_block *block,
@@ -74,13 +71,13 @@ static int parse_region(const read_job *job, const xm_fields *row, const xm_bloc
                              "column 6 is empty, unlike the first row's; if the file is not cut, "
                              "write +, - or . there");
     const char *score = xm_field(row, 4);
-    const char *problem = xm_field_number(score, &job->dialect, &parsed->score);
+    const char *problem = xm_field_number(score, &job->bed->dialect, &parsed->score);
     if (problem && strcmp(score, ".") != 0)
         return xm_block_fail(block, err, "column 5: '%.60s' %s", score, problem);
     if (problem || isnan(parsed->score))
         parsed->score = 0;
     double number;
-    if (xm_number_parse(parsed->gene, &number) || is_unset(parsed->gene))
+    if (*parsed->gene && (xm_number_parse(parsed->gene, &number) || is_unset(parsed->gene)))
         parsed->gene = "";
     if (row->count > 7)
         parsed->cpg = strcasecmp(row->field[7], "high") == 0  ? "high"
@@ -96,16 +93,8 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     XM_RESERVE(parsed.region, parsed.capacity, block->lines);
     parsed.count = 0;
     int status = 0;
-    while (status == 0 && block->at < block->end) {
-        bool balanced = xm_bed_split_clean(block, job->width, job->width, &parsed.fields) ||
-                        xm_fields_split(&parsed.fields, xm_block_line(block), &job->dialect);
-        if (block->line < job->first_line || xm_bed_is_void(&parsed.fields))
-            continue;
-        status = balanced
-                     ? parse_region(job, &parsed.fields, block, &parsed.region[parsed.count++], err)
-                     : xm_block_fail(block, err,
-                                     "a quote opens a field and never closes; close or remove it");
-    }
+    while (status == 0 && (status = xm_bed_next(job->bed, block, &parsed.fields, err)) > 0)
+        status = parse_region(job, &parsed.fields, block, &parsed.region[parsed.count++], err);
     job->slot[worker] = parsed;
     return status;
 }
@@ -118,7 +107,7 @@ static int add_region(xm_promoters *promoters, const region *parsed, xm_error *e
                           "more promoters than the limit of %zu", XM_MAX_ROWS);
     const char *name = parsed->name;
     char *made_name = NULL;
-    if (*name == '\0' || strcmp(name, ".") == 0)
+    if (*name == '\0' || xm_is_same_word(name, "."))
         name = made_name =
             xm_format("%s:%lld-%lld", parsed->chromosome, (long long)parsed->interval.start,
                       (long long)parsed->interval.end);
@@ -149,20 +138,15 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     return 0;
 }
 
-int xm_promoters_from(xm_records *in, xm_promoters *out, xm_error *err)
+int xm_promoters_from(const xm_bed *bed, xm_promoters *out, xm_error *err)
 {
-    const xm_preview_row *first = xm_bed_first_record(&in->preview);
-    if (!first)
+    if (bed->rows == 0)
         return xm_fail(err, "%s: holds no regions; expected BED: chromosome, start, end, name",
-                       xm_text_name(in->text));
-    xm_promoters promoters = {.file = xm_strdup(xm_text_name(in->text))};
-    read_job job = {&promoters,
-                    in->preview.dialect,
-                    in->preview_offset + first->line,
-                    XM_MAX(first->fields.count, 3),
-                    *xm_field(&first->fields, 5) != '\0',
+                       xm_text_name(bed->text));
+    xm_promoters promoters = {.file = xm_strdup(xm_text_name(bed->text))};
+    read_job job = {&promoters, bed, *xm_field(&bed->row->fields, 5) != '\0',
                     xm_alloc(xm_threads(), sizeof *job.slot)};
-    int status = xm_text_blocks(in->text, parse_block, merge_block, &job, err);
+    int status = xm_text_blocks(bed->text, parse_block, merge_block, &job, err);
     for (size_t worker = 0; worker < xm_threads(); worker++) {
         free(job.slot[worker].region);
         xm_fields_free(&job.slot[worker].fields);
@@ -178,36 +162,56 @@ int xm_promoters_from(xm_records *in, xm_promoters *out, xm_error *err)
 int xm_promoters_read(const char *path, xm_promoters *out, xm_error *err)
 {
     xm_records in;
-    int status = xm_bed_open(&in, path, err) < 0 ? -1 : xm_promoters_from(&in, out, err);
+    xm_bed bed;
+    int status = xm_bed_start(&in, path, &bed, err) < 0 ? -1 : xm_promoters_from(&bed, out, err);
     xm_records_close(&in);
     return status;
 }
 
-xm_labels xm_promoters_rows(const xm_promoters *promoters)
+/* Each locus's name is stored once, and not looked up for each of its promoters. */
+static xm_label_field find_loci(const xm_promoters *promoters)
 {
     const xm_names *names = &promoters->labels.names;
-    xm_labels rows = {.names = xm_names_select(names, NULL, names->count)};
-    size_t locus = xm_labels_add_field(&rows, "locus");
-    for (size_t from = 0; from < promoters->labels.fields.count; from++) {
-        size_t field = xm_labels_add_field(&rows, promoters->labels.fields.name[from]);
-        for (size_t i = 0; i < names->count; i++)
-            xm_labels_set(&rows, i, field, xm_labels_get(&promoters->labels, i, from));
-    }
-
+    xm_label_field loci = {.text = xm_alloc(names->count, sizeof *loci.text),
+                           .capacity = names->count};
     size_t *order = xm_intervals_order(promoters->interval, names->count);
-    size_t leftmost = 0;
     xm_interval run = {0};
     for (size_t i = 0; i < names->count; i++) {
         xm_interval next = promoters->interval[order[i]];
         if (i == 0 || next.chromosome != run.chromosome ||
             next.start - XM_PROMOTER_FLANK >= run.end + XM_PROMOTER_FLANK) {
-            leftmost = order[i];
+            xm_names_append(&loci.texts, names->name[order[i]]);
             run = next;
         }
         run.end = XM_MAX(run.end, next.end);
-        xm_labels_set(&rows, order[i], locus, names->name[leftmost]);
+        loci.text[order[i]] = (uint32_t)loci.texts.count;
     }
+    xm_names_settle(&loci.texts);
     free(order);
+    return loci;
+}
+
+xm_labels xm_promoters_row_fields(const xm_promoters *promoters)
+{
+    const xm_labels *own = &promoters->labels;
+    xm_labels rows = {0};
+    size_t locus = xm_labels_add_field(&rows, "locus");
+    rows.field[locus] = find_loci(promoters);
+    for (size_t from = 0; from < own->fields.count; from++) {
+        size_t field = xm_labels_add_field(&rows, own->fields.name[from]);
+        const xm_label_field *values = &own->field[from];
+        rows.field[field] = (xm_label_field){
+            .texts = xm_names_select(&values->texts, NULL, values->texts.count),
+            .text = xm_duplicate(values->text, values->capacity, sizeof *values->text),
+            .capacity = values->capacity};
+    }
+    return rows;
+}
+
+xm_labels xm_promoters_rows(const xm_promoters *promoters)
+{
+    xm_labels rows = xm_promoters_row_fields(promoters);
+    rows.names = xm_names_select(&promoters->labels.names, NULL, promoters->labels.names.count);
     return rows;
 }
 

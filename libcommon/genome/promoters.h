@@ -3,9 +3,8 @@
 #define XM_PROMOTERS_H
 
 #include "libcommon/base/labels.h"
+#include "libcommon/genome/bed.h"
 #include "libcommon/genome/chromosomes.h"
-#include "libcommon/genome/intervals.h"
-#include "libcommon/table/records.h"
 
 /* The bases on each side of a promoter that belong to it by default, and always for its locus. */
 #define XM_PROMOTER_FLANK 500
@@ -24,8 +23,7 @@ typedef struct {
  * is `high` or `low`. A region without a name is called CHROMOSOME:START-END. On failure *out is
  * untouched. */
 XM_MUST_CHECK int xm_promoters_read(const char *path, xm_promoters *out, xm_error *err);
-/* The same from a file that was just opened. */
-XM_MUST_CHECK int xm_promoters_from(xm_records *in, xm_promoters *out, xm_error *err);
+XM_MUST_CHECK int xm_promoters_from(const xm_bed *bed, xm_promoters *out, xm_error *err);
 
 /* Adds a promoter, or returns false when its name is taken. `gene` may be "".
  * `interval.chromosome` is ignored. */
@@ -35,6 +33,8 @@ bool xm_promoters_add(xm_promoters *promoters, const char *name, const char *chr
 /* The promoters' labels with the field `locus` first, as the rows of a signature matrix. A locus is
  * named after its leftmost promoter. */
 xm_labels xm_promoters_rows(const xm_promoters *promoters);
+/* The same without `names`, for a caller that moves the promoters' own there. */
+xm_labels xm_promoters_row_fields(const xm_promoters *promoters);
 
 void xm_promoters_free(xm_promoters *promoters);
 

@@ -5,6 +5,7 @@
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
+#include "libcommon/genome/tabs.h"
 #include "libcommon/io/zip.h"
 
 enum { FAMILY, TRANSCRIPT, GENE, SYMBOL, SPECIES, PCT, START, COLUMNS };
@@ -139,7 +140,7 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     int kept = 0;
     while (kept >= 0 && block->at < block->end) {
         if (dialect->separator != '\t' || dialect->indent > 0 ||
-            !xm_bed_split_clean(block, reader->in.header.count, reader->needed, &rows.fields))
+            !xm_tabs_split_clean(block, reader->in.header.count, reader->needed, &rows.fields))
             xm_fields_split(&rows.fields, xm_block_line(block), dialect);
         kept = parse_row(reader, &rows, block, err);
         rows.count += kept > 0;

@@ -1,15 +1,11 @@
 #include "libcommon/base/number.h"
-#include "libcommon/genome/bed.h"
 #include "libcommon/reads/text_reads.h"
 
 enum { NAME = 3, BED6_COLUMNS = 6, BLOCK_COUNT = 9, BLOCK_SIZES, BLOCK_STARTS, BED12_COLUMNS };
 enum { BEDPE_MATE = 3, BEDPE_NAME = 6, BEDPE_STRANDS = 8, BEDPE_COLUMNS = 10 };
 
 typedef struct {
-    xm_dialect dialect;
-    size_t first_line; /* after any titles */
-    size_t width;      /* of that line */
-    size_t needed;     /* the columns that are read */
+    xm_bed bed;
     bool is_bedpe, has_blocks;
 } bed_layout;
 
@@ -150,37 +146,35 @@ static int parse_pair(const xm_block *block, xm_line_reader *reader, xm_error *e
 static int parse_line(const void *context, xm_block *block, xm_line_reader *reader, xm_error *err)
 {
     const bed_layout *layout = context;
-    xm_fields *fields = &reader->fields;
-    if (layout->dialect.separator != '\t' || layout->dialect.indent > 0 ||
-        !xm_bed_split_clean(block, layout->width, layout->needed, fields))
-        xm_fields_split(fields, xm_block_line(block), &layout->dialect);
-    if (block->line < layout->first_line || xm_bed_is_void(fields))
-        return 0;
+    int more = xm_bed_next(&layout->bed, block, &reader->fields, err);
+    if (more <= 0)
+        return more;
     return layout->is_bedpe ? parse_pair(block, reader, err)
                             : parse_single(layout, block, reader, err);
 }
 
-static bool is_integer(const xm_fields *fields, size_t column)
+/* BED6 with a score, and Ensembl's 1 or -1 as the strand, has two numbers there too. */
+static bool is_bedpe(const xm_fields *fields)
 {
-    int64_t value;
-    return xm_integer_parse(xm_field(fields, column), &value);
+    int64_t start, end;
+    if (!xm_integer_parse(xm_field(fields, BEDPE_MATE + 1), &start) ||
+        !xm_integer_parse(xm_field(fields, BEDPE_MATE + 2), &end))
+        return false;
+    return llabs(end) != 1 || start == -1;
 }
 
-int xm_bed_reads(xm_records *in, const xm_read_sink *sink, xm_error *err)
+int xm_bed_reads(const xm_bed *bed, const xm_read_sink *sink, xm_error *err)
 {
-    const xm_preview_row *first = xm_bed_first_record(&in->preview);
-    if (!first)
+    if (bed->rows == 0)
         return xm_fail(err, "%s: holds no reads; expected BAM, CRAM, SAM, BED or CTSS",
-                       xm_text_name(in->text));
-    const xm_fields *fields = &first->fields;
-    bed_layout layout = {.dialect = in->preview.dialect,
-                         .first_line = in->preview_offset + first->line,
-                         .width = fields->count};
-    layout.is_bedpe = is_integer(fields, BEDPE_MATE + 1) && is_integer(fields, BEDPE_MATE + 2);
+                       xm_text_name(bed->text));
+    const xm_fields *fields = &bed->row->fields;
+    bed_layout layout = {.bed = *bed};
+    layout.is_bedpe = is_bedpe(fields);
     layout.has_blocks = sink->spliced && !layout.is_bedpe && *xm_field(fields, BLOCK_STARTS);
     size_t read = layout.is_bedpe     ? BEDPE_COLUMNS
                   : layout.has_blocks ? BED12_COLUMNS
                                       : BED6_COLUMNS;
-    layout.needed = XM_MIN(read, layout.width);
-    return xm_text_reads(in->text, parse_line, &layout, sink, NULL, err);
+    layout.bed.needed = XM_MIN(read, bed->width);
+    return xm_text_reads(bed->text, parse_line, &layout, sink, NULL, err);
 }

@@ -6,7 +6,6 @@
 #include <pthread.h>
 
 #include "libcommon/base/parallel.h"
-#include "libcommon/genome/bed.h"
 #include "libcommon/genome/ctss.h"
 #include "libcommon/io/path.h"
 #include "libcommon/reads/binary_reads.h"
@@ -33,25 +32,47 @@ static void close_bytes(void *state)
 
 /* No aligned read is one base long, so such a row marks tag starts. If clusters are mixed in, the
  * CTSS reader says so. */
-static bool has_single_bases(const xm_preview *preview)
+static bool has_single_bases(const xm_bed *bed)
 {
-    for (size_t i = 0; i < preview->count; i++) {
+    for (size_t i = 0; i < bed->rows; i++) {
         int64_t start, end;
-        if (xm_bed_position(xm_field(&preview->row[i].fields, 1), &start) &&
-            xm_bed_position(xm_field(&preview->row[i].fields, 2), &end) && end - start == 1)
+        if (xm_bed_position(xm_field(&bed->row[i].fields, 1), &start) &&
+            xm_bed_position(xm_field(&bed->row[i].fields, 2), &end) && end - start == 1)
             return true;
     }
     return false;
 }
 
-static int recognise_rows(const xm_records *in, const xm_readfile_options *options,
+/* Of a row and the next. */
+static bool share_column(const xm_preview_row *row, size_t column)
+{
+    return strcmp(xm_field(&row[0].fields, column), xm_field(&row[1].fields, column)) == 0;
+}
+
+/* CTSS lists a site once, and gives it no name or one made of its place. Reads that were cut to
+ * their 5' ends keep their own names, and have a mapping quality where CTSS has its count. */
+static bool are_named_reads(const xm_bed *bed)
+{
+    for (const xm_preview_row *row = bed->row; row + 1 < bed->row + bed->rows; row++) {
+        if (share_column(row, 0) && share_column(row, 1) && share_column(row, 5) &&
+            !share_column(row, 3))
+            return true;
+    }
+    return false;
+}
+
+static int recognise_rows(const xm_bed *bed, const xm_readfile_options *options,
                           xm_read_format *format, xm_error *err)
 {
-    const char *file = xm_text_name(in->text);
-    xm_ctss_layout layout = xm_ctss_recognise(&in->preview);
-    bool is_ctss =
-        options->expects_ctss && (layout != XM_CTSS_NONE || has_single_bases(&in->preview));
+    const char *file = xm_text_name(bed->text);
+    xm_ctss_layout layout = xm_ctss_recognise(bed);
+    bool is_ctss = options->expects_ctss && (layout != XM_CTSS_NONE || has_single_bases(bed));
     *format = is_ctss ? XM_READS_CTSS : XM_READS_BED;
+    if (is_ctss && layout == XM_CTSS_BED && are_named_reads(bed))
+        return xm_fail(err,
+                       "%s: lists one site under several names; give --format bed if each line is "
+                       "a read, or --format ctss if column 5 counts tags",
+                       file);
     if (!is_ctss && (layout == XM_CTSS_CAGER || layout == XM_CTSS_BEDGRAPH))
         return xm_fail(err, "%s: holds %s, and reads are needed; give the BAM file%s", file,
                        layout == XM_CTSS_CAGER ? "CAGE tag starts" : "a coverage track",
@@ -63,13 +84,15 @@ static int recognise_rows(const xm_records *in, const xm_readfile_options *optio
 static int read_rows(xm_records *in, const xm_readfile_options *options, const xm_read_sink *sink,
                      xm_read_format *format, xm_error *err)
 {
-    if (*format == XM_READS_AUTO && recognise_rows(in, options, format, err) < 0)
+    xm_bed bed;
+    if (xm_bed_survey(in, &bed, err) < 0 ||
+        (*format == XM_READS_AUTO && recognise_rows(&bed, options, format, err) < 0))
         return -1;
     if (sink->extra_g != XM_EXTRA_G_KEEP)
         return xm_fail(err, "%s: holds no sequences, which --extra-g needs; give the BAM file",
                        xm_text_name(in->text));
-    return *format == XM_READS_CTSS ? xm_ctss_reads(in, options->signed_counts, sink, err)
-                                    : xm_bed_reads(in, sink, err);
+    return *format == XM_READS_CTSS ? xm_ctss_reads(&bed, options->signed_counts, sink, err)
+                                    : xm_bed_reads(&bed, sink, err);
 }
 
 static int read_text(opened_file opened, const xm_readfile_options *options,

@@ -1,14 +1,14 @@
 #include <htslib/hts_endian.h>
 
 #include "libcommon/base/limits.h"
-#include "libcommon/base/number.h"
+#include "libcommon/genome/tabs.h"
 #include "libcommon/reads/text_reads.h"
 
 enum { QNAME, FLAG, RNAME, POS, MAPQ, CIGAR, RNEXT, PNEXT, TLEN, SEQ, QUAL, FIXED_FIELDS };
 
 static bool is_header(const char *line)
 {
-    return line[0] == '@' && line[1] && line[2] && line[3] == '\t';
+    return line[0] == '@' && line[1] > ' ' && line[2] > ' ' && line[3] == '\t';
 }
 
 bool xm_sam_starts(const char *start)
@@ -28,29 +28,29 @@ bool xm_sam_starts(const char *start)
     return digits > 0 ? strchr(BAM_CIGAR_STR, cigar[digits]) != NULL : *cigar == '*';
 }
 
-/* Ends the field at *rest, and moves *rest to the next one or to NULL. */
-static char *cut_field(char **rest)
+static inline bool parse_within(const char *text, int64_t least, int64_t most, int64_t *value)
 {
-    char *field = *rest;
-    *rest = strchr(field, '\t');
-    if (*rest)
-        *(*rest)++ = '\0';
-    return field;
+    bool negative = *text == '-';
+    if (!xm_bed_position(text + negative, value))
+        return false;
+    *value = negative ? -*value : *value;
+    return *value >= least && *value <= most;
 }
 
-static bool parse_within(const char *text, int64_t least, int64_t most, int64_t *value)
+static inline bool starts_with(const char *text, const char *prefix)
 {
-    return xm_integer_parse(text, value) && *value >= least && *value <= most;
+    for (; *prefix && *prefix == *text; prefix++)
+        text++;
+    return *prefix == '\0';
 }
 
-static int parse_header(char *line, const xm_block *block, xm_line_reader *reader, xm_error *err)
+static int parse_header(const xm_fields *fields, const xm_block *block, xm_line_reader *reader,
+                        xm_error *err)
 {
-    if (strcmp(cut_field(&line), "@SQ") != 0)
-        return 0;
-    while (line) {
-        const char *field = cut_field(&line);
+    for (size_t i = 1; i < fields->count && strcmp(fields->field[0], "@SQ") == 0; i++) {
+        const char *field = fields->field[i];
         int64_t length;
-        if (strncmp(field, "LN:", 3) != 0)
+        if (!starts_with(field, "LN:"))
             continue;
         if (!parse_within(field + 3, 0, XM_MAX_POSITION, &length))
             return xm_block_fail(block, err, "'%.40s' is not a length up to 2^40; correct it",
@@ -64,7 +64,7 @@ static bool parse_cigar(const char *text, xm_line_reader *reader, xm_sam_record 
 {
     char *end = NULL;
     ssize_t operations = sam_parse_cigar(text, &end, &reader->cigar, &reader->cigar_capacity);
-    if (operations < 0 || (strcmp(text, "*") != 0 && (operations == 0 || *end != '\0')))
+    if (operations < 0 || (!xm_is_same_word(text, "*") && (operations == 0 || *end != '\0')))
         return false;
     alignment->operations = (size_t)operations;
     for (size_t i = 0; i < alignment->operations; i++)
@@ -95,10 +95,11 @@ static size_t parse_fixed(char *const *field, xm_line_reader *reader, xm_sam_rec
     alignment->quality = (uint8_t)quality;
     alignment->name = field[QNAME];
     alignment->name_length = (size_t)(field[FLAG] - field[QNAME] - 1);
-    alignment->chromosome =
-        strcmp(field[RNAME], "*") == 0 ? XM_NONE : xm_line_reader_chromosome(reader, field[RNAME]);
+    alignment->chromosome = xm_is_same_word(field[RNAME], "*")
+                                ? XM_NONE
+                                : xm_line_reader_chromosome(reader, field[RNAME]);
     alignment->mate_is_on_chromosome =
-        strcmp(field[RNEXT], "=") == 0 || strcmp(field[RNEXT], field[RNAME]) == 0;
+        xm_is_same_word(field[RNEXT], "=") || xm_is_same_word(field[RNEXT], field[RNAME]);
     if (*field[SEQ] && *field[SEQ] != '*') {
         alignment->first_base = seq_nt16_str[seq_nt16_table[(uint8_t)*field[SEQ]]];
         alignment->last_base = seq_nt16_str[seq_nt16_table[(uint8_t)field[QUAL][-2]]];
@@ -106,17 +107,18 @@ static size_t parse_fixed(char *const *field, xm_line_reader *reader, xm_sam_rec
     return FIXED_FIELDS;
 }
 
-static int parse_tags(char *rest, const xm_block *block, xm_sam_record *alignment, xm_error *err)
+static int parse_tags(const xm_fields *fields, const xm_block *block, xm_sam_record *alignment,
+                      xm_error *err)
 {
     enum { PREFIX = sizeof "NH:i:" - 1 };
-    while (rest) {
-        const char *tag = cut_field(&rest);
+    for (size_t i = FIXED_FIELDS; i < fields->count; i++) {
+        const char *tag = fields->field[i];
         bool valid = true;
-        if (*tag == 'N' && strncmp(tag, "NH:i:", PREFIX) == 0)
-            valid = xm_integer_parse(tag + PREFIX, &alignment->places);
-        else if (*tag == 'H' && strncmp(tag, "HI:i:", PREFIX) == 0)
-            valid = xm_integer_parse(tag + PREFIX, &alignment->place);
-        else if (*tag == 'M' && strncmp(tag, "MD:Z:", PREFIX) == 0)
+        if (starts_with(tag, "NH:i:"))
+            valid = parse_within(tag + PREFIX, INT32_MIN, UINT32_MAX, &alignment->places);
+        else if (starts_with(tag, "HI:i:"))
+            valid = parse_within(tag + PREFIX, INT32_MIN, UINT32_MAX, &alignment->place);
+        else if (starts_with(tag, "MD:Z:"))
             alignment->mismatches = tag + PREFIX;
         if (!valid)
             return xm_block_fail(block, err, "the tag '%.40s' holds no whole number; correct it",
@@ -125,33 +127,43 @@ static int parse_tags(char *rest, const xm_block *block, xm_sam_record *alignmen
     return 0;
 }
 
+static bool is_blank(const xm_fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        for (const char *at = fields->field[i]; *at; at++) {
+            if (*at != ' ')
+                return false;
+        }
+    }
+    return true;
+}
+
 static int parse_line(const void *layout, xm_block *block, xm_line_reader *reader, xm_error *err)
 {
     static const char *const names[] = {"QNAME", "FLAG",  "RNAME", "POS", "MAPQ",
                                         "CIGAR", "RNEXT", "PNEXT", "TLEN"};
     (void)layout;
-    char *rest = xm_block_line(block);
-    for (char *end = block->at - 1; end > rest && end[-1] == ' ';)
+    bool header = is_header(block->at);
+    xm_fields *fields = &reader->fields;
+    xm_tabs_split(block, fields);
+    char *const *field = fields->field;
+    for (char *end = block->at - 1; end > field[0] && end[-1] == ' ';)
         *--end = '\0';
-    if (rest[strspn(rest, " \t")] == '\0')
+    if (header)
+        return parse_header(fields, block, reader, err);
+    if (is_blank(fields))
         return 0;
-    if (is_header(rest))
-        return parse_header(rest, block, reader, err);
-    char *field[FIXED_FIELDS];
-    for (size_t i = 0; i < FIXED_FIELDS; i++) {
-        if (!rest)
-            return xm_block_fail(block, err,
-                                 "SAM needs 11 tab-separated fields, and the line has %zu; is the "
-                                 "file cut short?",
-                                 i);
-        field[i] = cut_field(&rest);
-    }
+    if (fields->count < FIXED_FIELDS)
+        return xm_block_fail(block, err,
+                             "SAM needs 11 tab-separated fields, and the line has %zu; is the "
+                             "file cut short?",
+                             fields->count);
     xm_sam_record alignment = {0};
     size_t wrong = parse_fixed(field, reader, &alignment);
     if (wrong != FIXED_FIELDS)
         return xm_block_fail(block, err, "'%.40s' is not a valid %s; correct it", field[wrong],
                              names[wrong]);
-    if (parse_tags(rest, block, &alignment, err) < 0)
+    if (parse_tags(fields, block, &alignment, err) < 0)
         return -1;
     const char *problem =
         xm_sam_record_visit(&alignment, reader->sink, &reader->room, reader->worker);

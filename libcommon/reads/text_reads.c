@@ -16,7 +16,7 @@ size_t xm_line_reader_chromosome(xm_line_reader *reader, const char *name)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     size_t known = reader->met.count;
-    if (known == 0 || strcmp(reader->met.name[reader->last], name) != 0)
+    if (known == 0 || !xm_is_same_word(reader->met.name[reader->last], name))
         reader->last = xm_names_add(&reader->met, name);
     if (reader->last == known) {
         XM_RESERVE(reader->chromosome, reader->capacity, known + 1);
@@ -85,8 +85,8 @@ static void visit_sites(void *context, const xm_ctss_site *sites, size_t count)
     sink->merge(sink->context, 0);
 }
 
-int xm_ctss_reads(xm_records *in, bool signed_counts, const xm_read_sink *sink, xm_error *err)
+int xm_ctss_reads(const xm_bed *bed, bool signed_counts, const xm_read_sink *sink, xm_error *err)
 {
     xm_read_sink context = *sink;
-    return xm_ctss_read(in, signed_counts, visit_sites, &context, err);
+    return xm_ctss_read(bed, signed_counts, visit_sites, &context, err);
 }

@@ -2,8 +2,8 @@
 #ifndef XM_TEXT_READS_H
 #define XM_TEXT_READS_H
 
+#include "libcommon/genome/bed.h"
 #include "libcommon/reads/sam_record.h"
-#include "libcommon/table/records.h"
 
 /* One thread's state. */
 typedef struct {
@@ -38,12 +38,12 @@ bool xm_sam_starts(const char *start);
 XM_MUST_CHECK int xm_sam_reads(xm_text *text, const xm_read_sink *sink, double *genome_length,
                                xm_error *err);
 
-/* BED3 to BED12, tagAlign or BEDPE, just opened. Names that end in /1 and /2 mark mates. The score
+/* BED3 to BED12, tagAlign or BEDPE. Names that end in /1 and /2 mark mates. The score
  * is not taken for a mapping quality. */
-XM_MUST_CHECK int xm_bed_reads(xm_records *in, const xm_read_sink *sink, xm_error *err);
+XM_MUST_CHECK int xm_bed_reads(const xm_bed *bed, const xm_read_sink *sink, xm_error *err);
 
 /* As xm_ctss_read(); each site becomes a read of one base. */
-XM_MUST_CHECK int xm_ctss_reads(xm_records *in, bool signed_counts, const xm_read_sink *sink,
+XM_MUST_CHECK int xm_ctss_reads(const xm_bed *bed, bool signed_counts, const xm_read_sink *sink,
                                 xm_error *err);
 
 #endif

@@ -1,4 +1,3 @@
-#include "libcommon/genome/bed.h"
 #include "libcommon/genome/ctss.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -15,9 +14,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     xm_error err;
     xm_records in;
-    if (xm_bed_open(&in, fuzz_file(bytes, size), &err) == 0) {
-        bool signed_counts = xm_ctss_recognise(&in.preview) == XM_CTSS_BEDGRAPH;
-        if (xm_ctss_read(&in, signed_counts, check_sites, NULL, &err) < 0 && *err.message == '\0')
+    xm_bed bed;
+    if (xm_bed_start(&in, fuzz_file(bytes, size), &bed, &err) == 0) {
+        bool signed_counts = xm_ctss_recognise(&bed) == XM_CTSS_BEDGRAPH;
+        if (xm_ctss_read(&bed, signed_counts, check_sites, NULL, &err) < 0 && *err.message == '\0')
             abort();
     }
     xm_records_close(&in);

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < XM_COUNT(requests); i++) {
         xm_peak_file file;
         xm_error err;
-        if (xm_peaks_open(&file, path, &requests[i], &err) == 0 && file.width > 0 &&
+        if (xm_peaks_open(&file, path, &requests[i], &err) == 0 && file.bed.rows > 0 &&
             xm_text_blocks(file.in.text, read_block, NULL, &file, &err) < 0 && !*err.message)
             abort();
         xm_peaks_close(&file);

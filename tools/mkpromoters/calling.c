@@ -1,6 +1,5 @@
 /* Peaks from CAGE tag starts. */
 #include "libcommon/cli/note.h"
-#include "libcommon/genome/bed.h"
 #include "libcommon/genome/ctss.h"
 #include "model/promoters/tags.h"
 #include "tools/mkpromoters/mkpromoters.h"
@@ -22,20 +21,21 @@ static void add_sites(void *context, const xm_ctss_site *sites, size_t count)
     }
 }
 
-static int pool_library(const options *opt, xm_records *in, tag_job *job, xm_error *err)
+static int pool_library(const options *opt, const xm_bed *bed, tag_job *job, xm_error *err)
 {
-    if (xm_ctss_read(in, opt->signed_counts, add_sites, job, err) < 0)
+    if (xm_ctss_read(bed, opt->signed_counts, add_sites, job, err) < 0)
         return -1;
     double total = xm_tags_end_library(&job->pool, opt->min_tpm);
     job->total += total;
     return total > 0 ? 0
-                     : xm_fail(err, "%s: all counts are 0; leave it out", xm_text_name(in->text));
+                     : xm_fail(err, "%s: all counts are 0; leave it out", xm_text_name(bed->text));
 }
 
 static int pool_file(const options *opt, const char *path, tag_job *job, xm_error *err)
 {
     xm_records in;
-    int status = xm_bed_open(&in, path, err) < 0 ? -1 : pool_library(opt, &in, job, err);
+    xm_bed bed;
+    int status = xm_bed_start(&in, path, &bed, err) < 0 ? -1 : pool_library(opt, &bed, job, err);
     xm_records_close(&in);
     return status;
 }
@@ -62,7 +62,7 @@ static double cluster_sites(const options *opt, const xm_tag_pool *pool, promote
     return tags;
 }
 
-int call_peaks(const options *opt, xm_records *first, promoterome *set, xm_error *err)
+int call_peaks(const options *opt, const xm_bed *first, promoterome *set, xm_error *err)
 {
     const xm_strings *files = &opt->arguments.inputs;
     size_t libraries = XM_MAX(files->count, 1);

@@ -63,7 +63,7 @@ XM_MUST_CHECK int read_sources(const options *opt, promoterome *set, xm_error *e
 void name_promoters(promoterome *set);
 
 /* calling.c. `first` is the first operand if it is already open, or NULL. */
-XM_MUST_CHECK int call_peaks(const options *opt, xm_records *first, promoterome *set,
+XM_MUST_CHECK int call_peaks(const options *opt, const xm_bed *first, promoterome *set,
                              xm_error *err);
 
 /* transcripts.c */

@@ -1,9 +1,9 @@
 /* Choosing promoters: by gene type, by support, and the best of each gene. */
+#include <stdatomic.h>
 #include <strings.h>
 
 #include "libcommon/base/accession.h"
 #include "libcommon/cli/note.h"
-#include "libcommon/genome/bed.h"
 #include "libcommon/io/output.h"
 #include "tools/mkpromoters/mkpromoters.h"
 
@@ -47,36 +47,51 @@ static int keep_types(const char *types, promoterome *set, xm_error *err)
                    types, examples.text);
 }
 
-static int mark_supported(xm_records *in, const promoterome *set, bool *supported, xm_error *err)
+typedef struct {
+    xm_bed bed;
+    const xm_chromosomes *chromosomes;
+    xm_interval_index promoters;
+    atomic_bool *supported;
+} support_job;
+
+static int mark_block(void *context, xm_block *block, size_t worker, xm_error *err)
+{
+    (void)worker;
+    const support_job *job = context;
+    xm_fields fields = {0};
+    int more;
+    while ((more = xm_bed_next(&job->bed, block, &fields, err)) > 0) {
+        xm_interval region;
+        if ((more = xm_bed_span(&fields, block->file, block->line, &region, err)) < 0)
+            break;
+        size_t chromosome = xm_chromosomes_find(job->chromosomes, fields.field[0]);
+        xm_overlaps search =
+            xm_overlaps_find(&job->promoters, chromosome, region.start, region.end);
+        for (size_t i; xm_overlaps_next(&search, &i);)
+            atomic_store_explicit(&job->supported[i], true, memory_order_relaxed);
+    }
+    xm_fields_free(&fields);
+    return more;
+}
+
+static int mark_supported(support_job *job, const promoterome *set, xm_error *err)
 {
     xm_interval *intervals = xm_alloc(set->count, sizeof *intervals);
     for (size_t i = 0; i < set->count; i++)
         intervals[i] = set->promoter[i].interval;
-    xm_interval_index index = xm_interval_index_make(intervals, set->count);
+    job->promoters = xm_interval_index_make(intervals, set->count);
     free(intervals);
-    const xm_preview_row *first = xm_bed_first_record(&in->preview);
-    int more;
-    while ((more = xm_records_next(in, err)) > 0) {
-        size_t line = xm_text_line_number(in->text);
-        if (xm_bed_is_void(&in->row) || (first && line < in->preview_offset + first->line))
-            continue;
-        xm_interval region;
-        if ((more = xm_bed_span(&in->row, xm_text_name(in->text), line, &region, err)) < 0)
-            break;
-        size_t chromosome = xm_chromosomes_find(&set->peaks.chromosomes, in->row.field[0]);
-        xm_overlaps search = xm_overlaps_find(&index, chromosome, region.start, region.end);
-        for (size_t i; xm_overlaps_next(&search, &i);)
-            supported[i] = true;
-    }
-    xm_interval_index_free(&index);
-    return more;
+    int status = xm_text_blocks(job->bed.text, mark_block, NULL, job, err);
+    xm_interval_index_free(&job->promoters);
+    return status;
 }
 
 static int keep_supported(const char *path, promoterome *set, xm_error *err)
 {
-    bool *supported = xm_alloc(set->count, sizeof *supported);
+    atomic_bool *supported = xm_alloc(set->count, sizeof *supported);
+    support_job job = {.chromosomes = &set->peaks.chromosomes, .supported = supported};
     xm_records in;
-    int status = xm_bed_open(&in, path, err) < 0 ? -1 : mark_supported(&in, set, supported, err);
+    int status = xm_bed_start(&in, path, &job.bed, err) < 0 ? -1 : mark_supported(&job, set, err);
     size_t before = count_kept(set);
     for (size_t i = 0; i < set->count; i++)
         set->promoter[i].dropped |= !supported[i];

@@ -1,29 +1,18 @@
 /* Telling the inputs apart, and reading them. */
 #include "libcommon/cli/note.h"
-#include "libcommon/genome/bed.h"
 #include "libcommon/genome/ctss.h"
+#include "libcommon/genome/gff.h"
 #include "libcommon/table/dates.h"
 #include "tools/mkpromoters/mkpromoters.h"
 
 typedef enum { ANNOTATION, PEAKS, TAGS, PEAKS_OR_TAGS } source_kind;
 
-static bool is_gff_row(const xm_fields *row)
+static source_kind kind_of(const xm_bed *bed)
 {
-    const char *strand = xm_field(row, 6);
-    return row->count >= 8 && !strpbrk(row->field[2], "0123456789") && strlen(strand) == 1 &&
-           strchr("+-.", *strand);
-}
-
-static source_kind kind_of(const xm_preview *preview)
-{
-    for (size_t i = 0; i < preview->count; i++) {
-        if (is_gff_row(&preview->row[i].fields))
-            return ANNOTATION;
-    }
-    xm_ctss_layout layout = xm_ctss_recognise(preview);
+    xm_ctss_layout layout = xm_ctss_recognise(bed);
     if (layout != XM_CTSS_BED)
         return layout == XM_CTSS_NONE ? PEAKS : TAGS;
-    const xm_fields *row = &xm_bed_first_record(preview)->fields;
+    const xm_fields *row = &bed->row->fields;
     if (row->filled < 5 || row->filled > 6)
         return PEAKS;
     /* FANTOM5 calls a site chr1:100..101,+. Single bases with other names may well be promoters. */
@@ -34,7 +23,11 @@ static source_kind kind_of(const xm_preview *preview)
 static int read_operand(const options *opt, xm_records *in, promoterome *set, xm_error *err)
 {
     const char *file = xm_text_name(in->text);
-    source_kind kind = kind_of(&in->preview);
+    bool is_gff = xm_gff_first_row(&in->preview) != NULL;
+    xm_bed bed = {0};
+    if (!is_gff && xm_bed_survey(in, &bed, err) < 0)
+        return -1;
+    source_kind kind = is_gff ? ANNOTATION : kind_of(&bed);
     if (kind == ANNOTATION ? opt->annotation : opt->promoters)
         return xm_fail(err, "%s: holds %s too; give only one such file", file,
                        kind == ANNOTATION ? "transcripts, and --annotation gives them"
@@ -45,9 +38,9 @@ static int read_operand(const options *opt, xm_records *in, promoterome *set, xm
                        "or --ctss",
                        file);
     if (kind == TAGS)
-        return call_peaks(opt, in, set, err);
+        return call_peaks(opt, &bed, set, err);
     return kind == ANNOTATION ? xm_annotation_from(in->text, &set->annotation, err)
-                              : xm_promoters_from(in, &set->peaks, err);
+                              : xm_promoters_from(&bed, &set->peaks, err);
 }
 
 static int read_operands(const options *opt, promoterome *set, xm_error *err)

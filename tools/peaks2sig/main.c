@@ -100,7 +100,7 @@ static void prepare(void *context, size_t task, size_t worker)
     (void)worker;
     const preparation *job = context;
     if (task == 0)
-        *job->rows = xm_promoters_rows(&job->plan->promoters);
+        *job->rows = xm_promoters_row_fields(&job->plan->promoters);
     else
         lay_out_windows(job->shape, job->plan, job->usual);
 }
@@ -123,6 +123,8 @@ static int build(const options *opt, scan_plan *plan, xm_sigmatrix *matrix, xm_e
     if (status == 0)
         status = account_close(&account, plan, &signatures, opt->skip_empty, err);
     if (status == 0) {
+        matrix->rows.names = plan->promoters.labels.names;
+        plan->promoters.labels.names = (xm_names){0};
         collection_to_matrix(&signatures, matrix);
         if (account.tally.in_windows > 0 && xm_sigmatrix_entries(matrix) == 0)
             status = xm_fail(err, "all scores are 0; give another --score-column or --value");

@@ -102,7 +102,7 @@ static void note_biotypes(signature *of, char *list)
 
 static size_t find_chromosome(const scan_plan *plan, worker_state *worker, const char *name)
 {
-    if (worker->chromosome_name.data && strcmp(name, worker->chromosome_name.data) == 0)
+    if (worker->chromosome_name.data && xm_is_same_word(name, worker->chromosome_name.data))
         return worker->chromosome;
     worker->chromosome_name.length = 0;
     xm_buffer_bytes(&worker->chromosome_name, name, strlen(name) + 1);
@@ -303,7 +303,7 @@ int scan_file(const scan_plan *plan, size_t file, collection *into, file_report 
     request.nameless = request.nameless || sources->name[file];
     *report = (file_report){0};
     int status = xm_peaks_open(&scan.file, sources->files.names.name[file], &request, err);
-    if (status == 0 && scan.file.width > 0) {
+    if (status == 0 && scan.file.bed.rows > 0) {
         report->layout = describe_layout(&scan.file);
         if (scan.file.name == XM_NONE && !sources->name[file])
             report->file_name = xm_strdup(scan.name);
