@@ -1,21 +1,19 @@
 #!/usr/bin/python3
-"""enrichtargets beside vectorised R: fread, one sparse product, phyper and p.adjust.
+"""enrichtargets beside vectorised R: fread, one sparse product, phyper and p.adjust. R is given
+the ontology already propagated, as a GMT file."""
 
-Usage: enrichtargets.py [--inputs-only]
-"""
+from collections.abc import Iterator
+from functools import partial
 
-import sys
-from pathlib import Path
-
-from harness import make, measure, report, start
-from target_inputs import make_experiment, make_ontology, targets_command
+from harness import Job, main
+from target_inputs import MOTIFS, Experiment, write_peer
 
 PEER = r"""
-suppressMessages({library(data.table); library(Matrix)})
-folder <- commandArgs(TRUE)
-ends <- strsplit(system(paste0("grep ^##universe ", folder, "/targets.tsv"), intern = TRUE), "\t")
-genes <- unlist(lapply(ends, `[`, -1))
-targets <- fread(cmd = paste0("grep -v ^## ", folder, "/targets.tsv"))
+suppressMessages(library(Matrix))
+folder <- files[2]
+ends <- system(paste0("tail -n 1000 ", folder, "/targets.tsv | grep ^##universe"), intern = TRUE)
+genes <- unlist(lapply(strsplit(ends, "\t"), `[`, -1))
+targets <- load(files[1])
 targets <- unique(targets[score > 1 & gene %in% genes, .(signature = factor(signature), gene)])
 sets <- lapply(strsplit(readLines(paste0(folder, "/go.gmt")), "\t", fixed = TRUE), `[`, -(1:2))
 member <- function(gene, set) sparseMatrix(match(gene, genes), set, x = 1,
@@ -33,31 +31,27 @@ fwrite(found, "")
 """
 
 
-def main() -> None:
-    start("targets")
-    Path("peer.R").write_text(PEER)
-    for size in ("small", "ismara", "remap"):
-        make_experiment(size)
-        make_ontology(size)
-        table = f"{size}/targets.tsv"
-        make(
-            table,
-            f"{targets_command(size)} --fit {size}/fit.tsv --top 1000 -o {table}; igzip -kf {table}",
-        )
-    if "--inputs-only" in sys.argv:
-        return
+def prepare(experiment: Experiment) -> None:
+    write_peer("terms.R", PEER)
+    experiment.make_targets()
 
-    for size, signatures in (("small", "100"), ("ismara", "276"), ("remap", "1,000")):
-        table, sets = f"{size}/targets.tsv", f"--gmt {size}/go.gmt"
-        job = f"{signatures} signatures"
-        peer = {"R": measure(f"Rscript peer.R {size}", runs=1)}
-        report(f"{job}, GMT", measure(f"enrichtargets {table} {sets}"), peer)
-        if size == "ismara":
-            report(f"{job}, GMT, gzip", measure(f"enrichtargets {table}.gz {sets}"))
-            report(f"{job}, GMT, pipe", measure(f"cat {table} | enrichtargets {sets}"))
-            ontology = f"--obo {size}/go.obo --gaf {size}/go.gaf.gz"
-            report(f"{job}, OBO and GAF", measure(f"enrichtargets {table} {ontology}"))
+
+def jobs() -> Iterator[Job]:
+    for experiment in MOTIFS:
+        folder = experiment.folder
+        for terms in ({"gmt": "go.gmt"}, {"obo": "go.obo", "gaf": "go.gaf.gz"}):
+            yield Job(
+                f"enrichtargets {' '.join(f'--{option}' for option in terms)}",
+                experiment.size,
+                f"targets of {experiment.shape}",
+                "enrichtargets INPUT"
+                + "".join(f" --{option} {folder}/{name}" for option, name in terms.items()),
+                partial(prepare, experiment),
+                f"{folder}/targets.tsv",
+                [f"{folder}/{name}" for name in terms.values()],
+                peers={"R": f"Rscript terms.R INPUT {folder}"},
+            )
 
 
 if __name__ == "__main__":
-    main()
+    main("targets", jobs())

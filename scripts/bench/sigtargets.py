@@ -1,49 +1,84 @@
 #!/usr/bin/python3
-"""sigtargets beside the fit that it follows, and ISMARA's whole analysis.
+"""sigtargets beside the same formulas in R, on data.table, Matrix and OpenBLAS."""
 
-Usage: sigtargets.py [--inputs-only]
+from collections.abc import Iterator
+from functools import partial
+
+from harness import Job, main
+from target_inputs import CHIP, MOTIFS, Experiment, write_peer
+
+# The rows and signatures are taken to be in one order in all files, which spares R the joins.
+PEER = r"""
+suppressMessages(library(Matrix))
+top <- as.integer(files[3])
+y <- load(file.path(files[2], "expression.tsv"))
+promoters <- y[[1]]
+y <- as.matrix(y[, -1])
+y <- y - rowMeans(y[, 1:3])
+y <- y - rep(colMeans(y), each = nrow(y))
+fit <- load_fit(file.path(files[2], "fit.tsv"))
+a <- matrix(fit$activity, ncol = ncol(y), byrow = TRUE)
+signatures <- unique(fit$signature)
+chosen <- match(head(load(file.path(files[2], "ranking.tsv"))$signature, top), signatures)
+cells <- load(files[1], skip = nrow(y) + nrow(a) + 4, header = FALSE)
+x <- sparseMatrix(cells$V1, cells$V2, x = if (ncol(cells) > 2) cells$V3 else 1)
+fitted <- as.matrix(x %*% a)
+r <- y - fitted + rep(colMeans(fitted), each = nrow(y))
+own <- as.data.table(mat2triplet(x[, chosen]))
+at <- cbind(own$i, own$j)
+product <- tcrossprod(r, a[chosen, ])[at]
+squares <- rowSums(a[chosen, ]^2)[own$j]
+own[, score := x * (2 * product + x * squares) / mean(r^2)]
+if (files[4] == "exact") {
+    rows <- nrow(y)
+    z <- scale(as.matrix(x)) * sqrt(rows / (rows - 1))
+    deviation <- attr(z, "scaled:scale") * sqrt((rows - 1) / rows)
+    inverse <- chol2inv(chol(crossprod(z) + diag(rows, ncol(z))))
+    u <- z %*% inverse
+    v <- (1 - 1 / rows - rowSums(u * z))[own$i]
+    n <- own$x / deviation[chosen][own$j]
+    kept <- 1 - n * u[, chosen][at]
+    spread <- n^2 * diag(inverse)[chosen][own$j]
+    d <- kept^2 + spread * v
+    q <- colSums(r^2) + rows * colSums((a * deviation)^2)
+    own$score <- ncol(y) * log(d) / 2
+    for (s in seq_len(ncol(y))) {
+        effect <- own$x * a[chosen, s][own$j]
+        residual <- r[own$i, s]
+        change <- effect * (2 * kept * residual + v * effect) - spread * residual^2
+        own$score <- own$score + rows / 2 * log1p(change / (d * q[s]))
+    }
+}
+own <- own[score > 0][order(j, -score)]
+fwrite(own[, .(signatures[chosen][j], promoters[i], score)], sep = "\t")
 """
 
-import sys
 
-from harness import make, measure, report, start
-from target_inputs import SIZES, fit_command, make_experiment, make_ontology, targets_command
+def prepare(experiment: Experiment) -> None:
+    write_peer("targets.R", PEER)
+    experiment.make()
 
 
-def main() -> None:
-    start("targets")
-    for size in ("small", "ismara", "remap", "large"):
-        make_experiment(size)
-    make_ontology("ismara")
-    make("remap/gzip", "igzip -kf remap/signatures.mtx remap/expression.tsv")
-    if "--inputs-only" in sys.argv:
-        return
-
-    report(
-        "36,000 x 276 x 75: fit, all targets, GO (OBO and GAF) for every motif",
-        measure(
-            f"{fit_command('ismara')} | {targets_command('ismara')} | "
-            "enrichtargets --obo ismara/go.obo --gaf ismara/go.gaf.gz"
-        ),
-    )
-    for size in ("small", "ismara", "remap", "large"):
-        promoters, signatures, groups, _ = SIZES[size]
-        shape = f"{promoters:,} x {signatures:,} x {3 * groups}"
-        fit = {"the fit": measure(fit_command(size), runs=1 if size == "large" else 2)}
-        command = f"{targets_command(size)} --fit {size}/fit.tsv"
-        if size != "remap":
-            report(f"{shape}, all targets", measure(command, runs=2), fit)
-        if size == "ismara":
-            report(f"{shape}, all targets, exact", measure(f"{command} --score exact"), fit)
-        if size == "remap":
-            top = "--fit remap/fit.tsv --ranking remap/ranking.tsv --top 100"
-            plain = f"{targets_command(size)} {top}"
-            piped = f"cat remap/signatures.mtx | {plain.replace('remap/signatures.mtx', '-')}"
-            report(f"{shape}, top 100", measure(plain), fit)
-            report(f"{shape}, top 100, gzip", measure(f"{targets_command(size, '.gz')} {top}"))
-            report(f"{shape}, top 100, pipe", measure(piped))
-            report(f"{shape}, top 100, exact", measure(f"{plain} --score exact", runs=1), fit)
+def jobs() -> Iterator[Job]:
+    for experiment in [*MOTIFS, CHIP]:
+        folder = experiment.folder
+        top = experiment.signatures if experiment.motifs else 100
+        modes = ["", "--score exact"]
+        if experiment.size.startswith("usual"):
+            modes.append("--network /dev/null --correlations /dev/null")
+        for mode in modes:
+            score = "exact" if "exact" in mode else "fixed"
+            yield Job(
+                f"sigtargets {mode.replace(' /dev/null', '')}".strip(),
+                experiment.size,
+                f"{experiment.shape}, {top} scored",
+                f"{experiment.sigtargets('INPUT')} --top {top} {mode}",
+                partial(prepare, experiment),
+                f"{folder}/signatures.mtx",
+                [f"{folder}/expression.tsv", f"{folder}/fit.tsv"],
+                peers={"R": f"Rscript targets.R INPUT {folder} {top} {score}"},
+            )
 
 
 if __name__ == "__main__":
-    main()
+    main("targets", jobs())

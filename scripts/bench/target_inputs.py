@@ -1,58 +1,93 @@
-"""Simulated inputs for the benchmarks of sigtargets, enrichtargets and actreport."""
+"""Simulated inputs for the benchmarks of the tools that read a fit."""
 
 import gzip
 import random
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import make, shell
 
-# Promoters, signatures, groups of three samples, and the share of promoters in a signature.
-SIZES = {
-    "small": (2000, 100, 3, 0.2),
-    "ismara": (36000, 276, 25, 0.12),
-    "remap": (25000, 3600, 3, 0.36),
-    "large": (200000, 600, 25, 0.12),
-    "atlas": (6000, 14000, 25, 0.1),
-}
+
+@dataclass
+class Experiment:
+    """A folder with the inputs of a fit, the fit, and its ranking by regulator."""
+
+    folder: str
+    size: str
+    promoters: int
+    signatures: int
+    groups: int  # of three samples
+    density: float
+    motifs: bool = False  # which have real weights, and a regulator each
+
+    @property
+    def shape(self) -> str:
+        return f"{self.promoters:,} x {self.signatures:,} x {3 * self.groups:,}"
+
+    def make(self) -> None:
+        weigh = """awk 'NR == 1 {sub(/pattern/, "real")}
+            !/^%/ && NF == 2 {$3 = 0.05 + (NR * 7919 % 9973) / 7000} 1' signatures.mtx >weighted
+            mv weighted signatures.mtx"""
+        make(
+            self.folder,
+            f"""simdata -o {self.folder} --write signatures,expression --n-active 20 \
+                --n-promoters {self.promoters} --n-signatures {self.signatures} \
+                --n-groups {self.groups} --density {self.density} \
+                {f"--n-regulators {self.signatures}" if self.motifs else ""}
+            cd {self.folder}
+            {weigh if self.motifs else ""}
+            fitactivity expression.tsv --signatures signatures.mtx --samples samples.tsv \
+                --baseline 0h --lambda 1 -o fit.tsv
+            rankz fit.tsv --by regulator -o ranking.tsv""",
+        )
+
+    def sigtargets(self, signatures: str) -> str:
+        return (
+            f"sigtargets --fit {self.folder}/fit.tsv --ranking {self.folder}/ranking.tsv "
+            f"--expression {self.folder}/expression.tsv --signatures {signatures}"
+        )
+
+    def make_targets(self) -> None:
+        """Also the network, an ontology, and the enriched terms."""
+        self.make()
+        folder = Path(self.folder)
+        terms = 2_000 if self.size == "small" else 40_000
+        make(f"{folder}/go", lambda: write_ontology(folder, genes_of(self.folder)[:20_000], terms))
+        make(
+            f"{folder}/targets.tsv",
+            f"""{self.sigtargets(f"{folder}/signatures.mtx")} --network {folder}/network.tsv \
+                -o {folder}/targets.tsv
+            enrichtargets {folder}/targets.tsv --gmt {folder}/go.gmt --max-q 1 --top 30 \
+                -o {folder}/terms.tsv""",
+        )
 
 
-def fit_command(size: str) -> str:
-    method = "--method ismara" if size == "ismara" else "--baseline 0h"
-    return (
-        f"fitactivity {size}/expression.tsv --signatures {size}/signatures.mtx "
-        f"--samples {size}/samples.tsv {method}"
-    )
+MOTIFS = [
+    Experiment("small", "small", 3_600, 100, 3, 0.12, motifs=True),
+    Experiment("motifs", "usual", 36_000, 276, 25, 0.12, motifs=True),
+    Experiment("motifs-10x", "10x", 360_000, 276, 25, 0.12, motifs=True),
+]
+CHIP = Experiment("chip", "usual, ChIP", 25_000, 3_600, 3, 0.36)
+ATLAS = Experiment("atlas", "4x signatures", 6_000, 14_000, 25, 0.1)
+
+# R that reads a file or its gzip copy as fast as it can, on all threads.
+R_READER = r"""
+suppressMessages(library(data.table))
+setDTthreads(0)
+load <- function(path, ...) suppressWarnings(
+    if (endsWith(path, ".gz")) fread(cmd = paste("igzip -dc", path), ...) else fread(path, ...))
+load_fit <- function(path) load(path, skip = "signature\tregulator")
+files <- commandArgs(TRUE)
+"""
 
 
-def targets_command(size: str, suffix: str = "") -> str:
-    """Without the fit."""
-    return (
-        f"sigtargets --expression {size}/expression.tsv{suffix} "
-        f"--signatures {size}/signatures.mtx{suffix}"
-    )
+def write_peer(name: str, code: str) -> None:
+    """`code` finds its arguments in `files`."""
+    Path(name).write_text(R_READER + code)
 
 
-def make_experiment(size: str) -> None:
-    """The folder `size`, with the inputs of a fit, the fit, and its ranking by regulator."""
-    promoters, signatures, groups, density = SIZES[size]
-    # Motifs have real weights, and a regulator each.
-    motifs = f"--n-regulators {signatures}" if size == "ismara" else ""
-    weigh = (
-        "awk 'NR == 1 {sub(/pattern/, \"real\")} !/^%/ && NF == 2 {$3 = 0.05 + (NR * 7919 % 9973) / 7000} 1' "
-        f"{size}/signatures.mtx >weighted && mv weighted {size}/signatures.mtx"
-    )
-    make(
-        size,
-        f"""simdata -o {size} --write signatures,expression --n-promoters {promoters} \
-            --n-signatures {signatures} --n-groups {groups} --density {density} --n-active 20 {motifs}
-        {weigh if motifs else ""}
-        {fit_command(size)} {"--lambda 1" if size == "atlas" else ""} -o {size}/fit.tsv
-        rankz {size}/fit.tsv --by regulator -o {size}/ranking.tsv""",
-    )
-
-
-def genes_of(size: str) -> list[str]:
-    return shell(f"cut -f7 {size}/promoters.bed | sort -u").split()
+def genes_of(folder: str) -> list[str]:
+    return shell(f"cut -f7 {folder}/promoters.bed | sort -u").split()
 
 
 def write_ontology(folder: Path, genes: list[str], terms: int) -> None:
@@ -86,10 +121,3 @@ def write_ontology(folder: Path, genes: list[str], terms: int) -> None:
         for term, listed in sorted(members.items()):
             if 5 <= len(listed) <= 2000:
                 gmt.write("\t".join([f"GO:{term:07}", f"process {term}", *listed]) + "\n")
-
-
-def make_ontology(size: str) -> None:
-    done = Path(size, "go.done")
-    if not done.exists():
-        write_ontology(Path(size), genes_of(size), 2000 if size == "small" else 40000)
-        done.touch()
