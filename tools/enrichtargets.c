@@ -3,9 +3,7 @@
 
 #include "libcommon/annotation/gaf.h"
 #include "libcommon/base/number.h"
-#include "libcommon/base/parallel.h"
 #include "libcommon/base/probability.h"
-#include "libcommon/base/sort.h"
 #include "libcommon/cli/cli.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/io/output.h"
@@ -26,7 +24,7 @@ typedef struct {
 typedef struct {
     const options *opt;
     xm_listing targets;
-    xm_lists rows_of; /* per signature */
+    xm_lists rows_of; /* per signature, by falling score */
     xm_names listed_universe;
     const xm_names *universe;
     const char *universe_file;
@@ -43,7 +41,7 @@ static int read_targets(analysis *job, xm_error *err)
     const xm_target_choice choice = {.above = opt->min_score};
     if (xm_target_table_read(opt->arguments.input, &choice, &job->targets, err) < 0)
         return -1;
-    job->rows_of = xm_listing_group(&job->targets, XM_TARGET_SIGNATURE);
+    job->rows_of = xm_target_table_group(&job->targets);
     const xm_names *remark = &job->targets.remark[XM_TARGETS_FLOOR];
     double floor;
     if (remark->count > 0 && xm_number_parse(remark->name[0], &floor) && floor > opt->min_score)
@@ -152,22 +150,16 @@ static uint32_t *target_genes(const analysis *job, size_t signature, size_t *cou
 {
     const uint32_t *row = xm_list(&job->rows_of, signature);
     size_t rows = xm_list_length(&job->rows_of, signature);
-    double *key = xm_alloc(rows, sizeof *key);
-    for (size_t i = 0; i < rows; i++)
-        key[i] = -xm_listing_number(&job->targets, XM_TARGET_SCORE, row[i]);
-    size_t *order = xm_order(key, rows);
     bool *seen = xm_alloc(job->universe->count, sizeof *seen);
     uint32_t *genes = xm_alloc(rows, sizeof *genes);
     *count = 0;
     for (size_t i = 0; i < rows; i++) {
-        size_t gene = job->gene_of[job->targets.column[XM_TARGET_GENE].text[row[order[i]]]];
+        size_t gene = job->gene_of[job->targets.column[XM_TARGET_GENE].text[row[i]]];
         if (gene == XM_NONE || seen[gene])
             continue;
         seen[gene] = true;
         genes[(*count)++] = (uint32_t)gene;
     }
-    free(key);
-    free(order);
     free(seen);
     return genes;
 }

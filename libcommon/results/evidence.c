@@ -1,7 +1,7 @@
 #include "libcommon/results/evidence.h"
 
 const char *const xm_evidence_keys[] = {"##kurtosis", "##concentration", "##overlap",
-                                        "##enrichment"};
+                                        "##enrichment", "##fingerprint"};
 
 static void name_columns(xm_table *table, xm_evidence_part part, const xm_names *samples)
 {

@@ -11,7 +11,7 @@ enum { ROWS_PER_BATCH = 1500, VALUES_PER_BATCH = 16 << 10 };
 const char *const xm_methods[] = {"ridge", "xcore", "ismara", "ulm", "elastic-net", NULL};
 const char *const xm_responses[] = {"baseline", "mean", "as-is", NULL};
 
-static void print_command(xm_buffer *text, const char *command)
+void xm_print_command_line(xm_buffer *text, const char *command)
 {
     xm_buffer_string(text, "##command\t");
     for (const char *at = command; *at; at++)
@@ -30,7 +30,7 @@ static void print_settings(xm_buffer *text, const xm_fit_table *fit)
 {
     xm_buffer_printf(text, XM_FIT_MARK "\t%d\n", XM_FIT_VERSION);
     if (fit->command)
-        print_command(text, fit->command);
+        xm_print_command_line(text, fit->command);
     xm_buffer_printf(text, "##method\t%s\n##lambdas\t%s\n##response\t%s\n", xm_methods[fit->method],
                      fit->per_sample_lambda ? "per-sample" : "shared", xm_responses[fit->response]);
     if (fit->baseline)
@@ -129,6 +129,13 @@ bool xm_fit_table_has_errors(const xm_fit_table *fit)
             return false;
     }
     return true;
+}
+
+double xm_fit_table_number(const xm_labels *pairs, const char *name)
+{
+    size_t item = xm_names_find(&pairs->names, name);
+    double value;
+    return item != XM_NONE && xm_number_parse(xm_labels_get(pairs, item, 0), &value) ? value : NAN;
 }
 
 /* Keeps the columns at `picks`, of the rows at `row_picks` or else of all. */

@@ -45,7 +45,7 @@ typedef struct {
     double *activity;     /* signatures x samples */
     double *se;           /* likewise, or NaN; z is activity / se, or 0 where se is 0 */
 
-    xm_evidence evidence; /* empty unless the fit is the default ridge */
+    xm_evidence evidence;
 } xm_fit_table;
 
 /* A table that is cut short is an error. On failure *out is untouched. */
@@ -55,6 +55,12 @@ XM_MUST_CHECK int xm_fit_table_write(const char *path, const xm_fit_table *fit, 
 
 /* False when an `se` is NaN, as for the lasso. */
 bool xm_fit_table_has_errors(const xm_fit_table *fit);
+
+/* The number under `name` in a fit's `account` or `notes`, or NaN. */
+double xm_fit_table_number(const xm_labels *pairs, const char *name);
+
+/* The "##command" line, for this table and those made from it. */
+void xm_print_command_line(xm_buffer *text, const char *command);
 
 /* Takes over `sheet`, whose samples are those at `picks`, and drops the other samples. */
 void xm_fit_table_use_sheet(xm_fit_table *fit, xm_sheet sheet, const size_t *picks);

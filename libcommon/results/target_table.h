@@ -3,7 +3,7 @@
 #ifndef XM_TARGET_TABLE_H
 #define XM_TARGET_TABLE_H
 
-#include "libcommon/base/buffer.h"
+#include "libcommon/results/fit_table.h"
 #include "libcommon/table/listing.h"
 
 #define XM_TARGETS_HEADER "signature\tregulator\tpromoter\tgene\tscore"
@@ -19,12 +19,12 @@ enum {
     XM_TARGET_PROMOTER
 };
 /* Its remarks. */
-enum { XM_TARGETS_COMMAND, XM_TARGETS_UNIVERSE, XM_TARGETS_FLOOR, XM_TARGETS_END };
+enum { XM_TARGETS_COMMAND, XM_TARGETS_UNIVERSE, XM_TARGETS_FLOOR, XM_TARGETS_FIT, XM_TARGETS_END };
 
 typedef struct {
-    const xm_names *signatures; /* only their rows; NULL for all */
-    double above;               /* only scores above this */
-    bool promoters;             /* whether to store that column */
+    const xm_names *skipped; /* signatures whose rows are left out; may be NULL */
+    double above;            /* only scores above this */
+    bool promoters;          /* whether to store that column */
 } xm_target_choice;
 
 /* A table with some of its ## lines, but not the last, is an error. One with none is not: its
@@ -32,9 +32,12 @@ typedef struct {
 XM_MUST_CHECK int xm_target_table_read(const char *path, const xm_target_choice *choice,
                                        xm_listing *out, xm_error *err);
 
+/* Each signature's rows, by falling score. */
+xm_lists xm_target_table_group(const xm_listing *table);
+
 /* The ## lines. `universe` holds the modelled genes; only scores above `floor` were listed, unless
  * it is NaN. */
-void xm_target_table_print_end(xm_buffer *text, const char *command, const xm_names *universe,
-                               double floor);
+void xm_target_table_print_end(xm_buffer *text, const char *command, const xm_fit_table *fit,
+                               const xm_names *universe, double floor);
 
 #endif

@@ -83,7 +83,8 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
         }
         xm_fields_split(fields, line, &reader->in.preview.dialect);
         /* A full row is data, even if its first name starts with '#'. */
-        if (fields->filled < reader->required && xm_fields_are_void(fields))
+        if ((fields->filled < reader->required && xm_fields_are_void(fields)) ||
+            xm_fields_are_totals(fields))
             continue;
         XM_RESERVE(parsed.cell, parsed.cell_capacity, (parsed.rows + 1) * reader->columns);
         xm_cell *row = parsed.cell + parsed.rows * reader->columns;

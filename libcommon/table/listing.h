@@ -5,7 +5,7 @@
 #include "libcommon/base/lists.h"
 #include "libcommon/base/names.h"
 
-enum { XM_LISTING_COLUMNS = 12, XM_LISTING_REMARKS = 4 };
+enum { XM_LISTING_COLUMNS = 12, XM_LISTING_REMARKS = 5 };
 
 typedef struct {
     const char *text; /* "" in an absent column */

@@ -6,19 +6,15 @@
 #include "model/linalg/blas.h"
 #include "model/rank/strength.h"
 
-int xm_component_find(const double *signal, size_t marks, size_t observations, bool standardise,
-                      xm_component *out, xm_error *err)
+int xm_component_find(double *covariance, size_t marks, bool standardise, xm_component *out,
+                      xm_error *err)
 {
     *out =
         (xm_component){marks, xm_alloc(marks, sizeof(double)), xm_alloc(marks, sizeof(double)), 0};
-    double *covariance = xm_alloc(marks * marks, sizeof *covariance);
     double *variance = xm_alloc(marks, sizeof *variance);
     double total = 0;
     for (size_t i = 0; i < marks; i++) {
         double *row = covariance + i * marks;
-        for (size_t j = 0; j <= i; j++)
-            row[j] = xm_dot(signal + i * observations, signal + j * observations, observations) /
-                     (double)observations;
         out->scale[i] = standardise ? sqrt(row[i]) : 1;
         for (size_t j = 0; j <= i; j++)
             row[j] /= out->scale[i] * out->scale[j];
@@ -29,7 +25,6 @@ int xm_component_find(const double *signal, size_t marks, size_t observations, b
     for (size_t i = 0; i < marks; i++)
         out->loading[i] = *first < 0 ? -first[i] : first[i];
     out->share = variance[marks - 1] / total;
-    free(covariance);
     free(variance);
     return status;
 }

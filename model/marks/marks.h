@@ -13,10 +13,10 @@ typedef struct {
     double share;    /* of the variance */
 } xm_component;
 
-/* From centred signals, marks x observations; none may be all 0. With `standardise`, each mark is
- * first given the same variance. Free *out also on failure. */
-XM_MUST_CHECK int xm_component_find(const double *signal, size_t marks, size_t observations,
-                                    bool standardise, xm_component *out, xm_error *err);
+/* From the lower triangle of the marks' covariance, which it overwrites; no variance may be 0. With
+ * `standardise`, each mark is first given the same. Free *out also on failure. */
+XM_MUST_CHECK int xm_component_find(double *covariance, size_t marks, bool standardise,
+                                    xm_component *out, xm_error *err);
 
 void xm_component_free(xm_component *component);
 

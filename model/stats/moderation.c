@@ -3,15 +3,15 @@
 #include <math.h>
 
 #include "libcommon/base/memory.h"
-#include "libcommon/base/sort.h"
 #include "model/stats/distributions.h"
+#include "model/stats/select.h"
 
 /* Keeps a zero from dominating the spread of the logs. */
 static double floor_for(const double *variance, size_t count)
 {
-    size_t *order = xm_order(variance, count);
-    double median = (variance[order[(count - 1) / 2]] + variance[order[count / 2]]) / 2;
-    free(order);
+    double *scratch = xm_alloc(count, sizeof *scratch);
+    double median = xm_select_quantile(variance, count, 0.5, scratch);
+    free(scratch);
     return 1e-5 * (median > 0 ? median : 1);
 }
 

@@ -118,17 +118,17 @@ static void score_column(void *context, size_t i, size_t worker)
 
 /* Lists the samples with the penalty of `first`, and marks them done. A column of zeros says
  * nothing about any entry, and is passed over. */
-static void take_samples(refit *job, const double *k, size_t first, bool *done)
+static void take_samples(refit *job, const xm_penalty *penalty, size_t first, bool *done)
 {
     const xm_scorer *scorer = job->scorer;
     job->samples = 0;
     for (size_t s = first; s < scorer->samples; s++) {
-        if (done[s] || k[s] != k[first] || scorer->response_squares[s] == 0)
+        if (done[s] || penalty[s].k != penalty[first].k || scorer->response_squares[s] == 0)
             continue;
         double q = scorer->residual_squares[s];
         for (size_t j = 0; j < scorer->design->columns; j++) {
             if (scorer->design->weight[j] > 0)
-                q += k[s] *
+                q += penalty[s].k *
                      pow(scorer->activity[j * scorer->samples + s] / scorer->design->weight[j], 2);
         }
         done[s] = true;
@@ -153,14 +153,14 @@ static int add_scores(refit *job, double k, const size_t *columns, size_t count,
     return status;
 }
 
-int xm_scores_exact(const xm_scorer *scorer, const double *k, const size_t *columns, size_t count,
-                    double **score, xm_error *err)
+int xm_scores_exact(const xm_scorer *scorer, const xm_penalty *penalty, const size_t *columns,
+                    size_t count, double **score, xm_error *err)
 {
     const xm_design *design = scorer->design;
     double numbers = pow((double)xm_design_order(design), 2);
     for (size_t i = 0; i < count; i++)
         numbers += (double)design->column[columns[i]].count;
-    if (xm_memory_require(numbers * sizeof(double), "the exact score", err) < 0)
+    if (xm_blas_require(numbers * sizeof(double), "the exact score", err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         score[i] = xm_alloc(design->column[columns[i]].count, sizeof **score);
@@ -174,9 +174,9 @@ int xm_scores_exact(const xm_scorer *scorer, const double *k, const size_t *colu
     bool *done = xm_alloc(scorer->samples, sizeof *done);
     int status = 0;
     for (size_t s = 0; s < scorer->samples && status == 0; s++) {
-        take_samples(&job, k, s, done);
+        take_samples(&job, penalty, s, done);
         if (job.samples > 0)
-            status = add_scores(&job, k[s], columns, count, score, err);
+            status = add_scores(&job, penalty[s].k, columns, count, score, err);
     }
     free(done);
     free(job.sample);

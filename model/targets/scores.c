@@ -10,6 +10,8 @@ enum { CHECKED_COLUMNS = 64, LANES = 4 };
 
 /* Well above the rounding of a fit table, and below what one changed row in 100,000 would give. */
 #define MATCH_TOLERANCE 1e-6
+/* Coordinate descent stops a little short of the minimum. */
+#define DESCENT_TOLERANCE 1e-5
 
 xm_scorer xm_scorer_make(const xm_design *design, double *y, const double *activity, size_t samples)
 {
@@ -47,22 +49,33 @@ void xm_scorer_free(xm_scorer *scorer)
     *scorer = (xm_scorer){0};
 }
 
-/* Z'R = k B. Every column enters R, so a few of these equations check them all. */
-bool xm_scorer_matches(const xm_scorer *scorer, const double *k)
+/* How far a gradient Z'R is from k B + l1 sign(B). */
+static double imbalance(double gradient, double b, xm_penalty penalty)
+{
+    if (b == 0)
+        return fabs(gradient) - penalty.l1;
+    return fabs(gradient - penalty.k * b - copysign(penalty.l1, b));
+}
+
+/* Every column enters R, so a few of these equations check them all. A lasso has equations only for
+ * the few coefficients that are not 0, and so has all its columns checked. */
+bool xm_scorer_matches(const xm_scorer *scorer, const xm_penalty *penalty)
 {
     xm_design first = *scorer->design;
-    first.columns = XM_MIN(first.columns, CHECKED_COLUMNS);
+    if (penalty->l1 == 0)
+        first.columns = XM_MIN(first.columns, CHECKED_COLUMNS);
     size_t samples = scorer->samples;
     double *gradient = xm_alloc(first.columns, samples * sizeof *gradient);
     xm_design_project(&first, xm_design_all_rows(&first), scorer->residual, samples, gradient);
+    double tolerance = penalty->l1 == 0 ? MATCH_TOLERANCE : DESCENT_TOLERANCE;
     bool matches = true;
     for (size_t j = 0; j < first.columns; j++) {
         double length = first.deviation[j] * first.weight[j] * sqrt((double)first.rows);
         for (size_t s = 0; s < samples; s++) {
             double activity = scorer->activity[j * samples + s];
-            double penalty = activity == 0 ? 0 : k[s] * activity / first.weight[j];
-            matches = matches && fabs(gradient[j * samples + s] - penalty) <=
-                                     MATCH_TOLERANCE * length * sqrt(scorer->response_squares[s]);
+            double b = activity == 0 ? 0 : activity / first.weight[j];
+            matches = matches && imbalance(gradient[j * samples + s], b, penalty[s]) <=
+                                     tolerance * length * sqrt(scorer->response_squares[s]);
         }
     }
     free(gradient);

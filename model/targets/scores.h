@@ -19,18 +19,24 @@ xm_scorer xm_scorer_make(const xm_design *design, double *y, const double *activ
                          size_t samples);
 void xm_scorer_free(xm_scorer *scorer);
 
-/* True when the activities solve the ridge equations of this design and response, with a penalty
- * `k` per sample. False means that they were fitted to other data. */
-bool xm_scorer_matches(const xm_scorer *scorer, const double *k);
+/* The fit minimises |R|^2 / 2 + k |B|^2 / 2 + l1 sum |B|. */
+typedef struct {
+    double k, l1;
+} xm_penalty;
+
+/* True when the activities are that minimum for this design and response, with a penalty per
+ * sample. False means that they were fitted to other data. */
+bool xm_scorer_matches(const xm_scorer *scorer, const xm_penalty *penalty);
 
 /* With the activities held fixed: the rise in squared error, over the mean squared residual.
  * One score per entry of the column; the caller frees them. */
 double *xm_scores_fixed(const xm_scorer *scorer, size_t column);
 
 /* The log of the evidence ratio, with activities and each sample's noise integrated out, the column
- * centred anew, and its scale and `k` held fixed. Sets score[i] as above for each of `columns`; the
- * caller frees them also on failure. */
-XM_MUST_CHECK int xm_scores_exact(const xm_scorer *scorer, const double *k, const size_t *columns,
-                                  size_t count, double **score, xm_error *err);
+ * centred anew, and its scale and `k` held fixed; `l1` must be 0. Sets score[i] as above for each
+ * of `columns`; the caller frees them also on failure. */
+XM_MUST_CHECK int xm_scores_exact(const xm_scorer *scorer, const xm_penalty *penalty,
+                                  const size_t *columns, size_t count, double **score,
+                                  xm_error *err);
 
 #endif

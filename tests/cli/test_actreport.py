@@ -247,10 +247,10 @@ def test_a_fit_without_errors_shows_activities():
 def test_files_of_another_analysis_are_refused():
     make_results(factors(5))
     write_rows("targets.tsv", [["signature", "gene", "score"], ["other", "A", 3]])
-    assert "run sigtargets on this fit" in fails(*REPORT, "--targets", "targets.tsv")
+    assert "'other' is not in fit.tsv" in fails(*REPORT, "--targets", "targets.tsv")
     assert "no column 'source'" in fails(*REPORT, "--network", "terms.tsv")
     write_table("y.tsv", ["p0"], ["s0"], [[1]])
-    assert "has 1 of the 6 samples" in fails(*REPORT, "--expression", "y.tsv")
+    assert "lacks the sample 's1'" in fails(*REPORT, "--expression", "y.tsv")
     random_fit(["ctl", "a"], 2).write()
     assert "give the ranking of that fit" in fails(*REPORT, "-o", "report.html")
     assert not Path("report.html").exists()

@@ -1,5 +1,6 @@
 """marksplit, on four simulated marks."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -105,9 +106,11 @@ def test_marks_are_joined_by_name(marks):
 def test_rows_with_missing_values_are_left_out(marks):
     rows, samples, signal = parse_table(read_text("RNA.tsv"))
     write_table("RNA.tsv", rows[1:], samples, signal[1:])
+    fit_mark("RNA")
     without = run("marksplit", *marks).stdout
     signal[0, 2] = np.nan
     write_table("RNA.tsv", rows, samples, signal)
+    fit_mark("RNA")
     result = run("marksplit", *marks)
     assert result.stdout == without and "1499 complete rows of 1500" in result.stderr
 
@@ -128,6 +131,8 @@ def test_unsuitable_input(marks):
     assert "fit every mark alike" in fails("marksplit", *marks)
     fit_mark("H3K27ac")
     assert "lacks the sample 's5'" in message(rows, samples[:5], signal[:, :5])
+    # A fit without fingerprints has its table checked only by what it looks like.
+    Path("RNA.fit").write_text(re.sub("##fingerprint.*\n", "", read_text("RNA.fit")))
     assert "look like counts" in message(rows, samples, np.round(2**signal))
     assert "'gene_p0'" in message([f"gene_{row}" for row in rows], samples, signal)
     assert "no usable variation" in message(rows, samples, np.zeros_like(signal))

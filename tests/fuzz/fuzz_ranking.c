@@ -1,14 +1,25 @@
-#include "libcommon/results/ranking.h"
+#include "model/rank/origin.h"
 #include "tests/fuzz/fuzz.h"
+
+static const char fit_text[] =
+    "##xmara-fit\t1\n##method\tridge\n##lambdas\tshared\n##response\tmean\n##rows\t9\n"
+    "##signatures\t3\n##samplefields\n##sample\ts\ta\t1\t0\n##sample\tt\tb\t1\t0\n" XM_FIT_HEADER
+    "\nx\tX\ts\ta\t1\t1\t1\nx\tX\tt\tb\t-1\t1\t1\ny\tX\ts\ta\t2\t1\t1\ny\tX\tt\tb\t0\t1\t1\n"
+    "z\tZ\ts\ta\t3\t1\t1\nz\tZ\tt\tb\t1\t0\t1\n";
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    static xm_fit_table fit;
     xm_error err;
+    if (!fit.file &&
+        xm_fit_table_read(fuzz_file((const uint8_t *)fit_text, strlen(fit_text)), &fit, &err) < 0)
+        abort();
     xm_ranking ranking = {0};
     if (xm_ranking_read(fuzz_file(bytes, size), &ranking, &err) == 0) {
         size_t last = ranking.entries.names.count - 1;
         if (xm_ranking_write("/dev/null", &ranking, &last, 1, &err) < 0)
             abort();
+        free(xm_ranking_trace(&ranking, &fit, &err));
     }
     xm_ranking_free(&ranking);
     return 0;

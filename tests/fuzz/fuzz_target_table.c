@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     xm_error err;
     if (xm_target_table_read(fuzz_file(bytes, size), &choice, &table, &err) < 0)
         return 0;
-    xm_lists rows = xm_listing_group(&table, XM_TARGET_GENE);
+    xm_lists rows = xm_target_table_group(&table);
     xm_lists_free(&rows);
     xm_listing_free(&table);
     return 0;

@@ -46,7 +46,7 @@ static void put_samples(xm_buffer *out, const xm_fit_table *fit, const agreement
 
 static void put_comparison(xm_buffer *out, const grouped_listing *comparison)
 {
-    const xm_names *models = &comparison->table.column[COMPARISON_MODEL].texts;
+    const xm_names *models = &comparison->table.column[XM_COMPARISON_MODEL].texts;
     put(out, "<section id=\"comparison\"><h2>Model comparison</h2><div class=\"beside\">");
     figure_open(out, "comparison", "");
     draw_comparison(out, comparison);
@@ -145,8 +145,8 @@ void put_omissions(xm_buffer *out, const report *data, size_t pages)
 void put_background(xm_buffer *out, const report *data, const agreement *alike)
 {
     put_samples(out, &data->model->fit, alike);
-    if (data->comparison.table.file)
-        put_comparison(out, &data->comparison);
+    if (data->lists.comparison.table.file)
+        put_comparison(out, &data->lists.comparison);
     put(out, "<section id=\"methods\"><h2>How this was made</h2>");
     for (size_t i = 0; i < data->models; i++) {
         if (data->models > 1)
@@ -154,7 +154,7 @@ void put_background(xm_buffer *out, const report *data, const agreement *alike)
         put_fit(out, &data->model[i]);
     }
     put(out, data->models > 1 ? "<h3>This report</h3><dl>" : "<dl>");
-    const xm_names *targets = &data->targets.table.remark[XM_TARGETS_COMMAND];
+    const xm_names *targets = &data->lists.targets.table.remark[XM_TARGETS_COMMAND];
     if (targets->count > 0)
         put(out, "<dt>Targets<dd><code>%s</code>", targets->name[0]);
     put(out, "<dt>Report<dd><code>%s</code><dt>Version<dd>xmara " XM_VERSION "</dl></section>\n",

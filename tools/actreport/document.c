@@ -44,7 +44,7 @@ static int put_head(xm_buffer *out, const report *data, xm_error *err)
         "<a href=\"#regulators\">Regulators</a><a href=\"#heatmap\">Heatmap</a>"
         "<a href=\"#samples\">Samples</a>",
         data->opt->title);
-    if (data->comparison.table.file)
+    if (data->lists.comparison.table.file)
         put(out, "<a href=\"#comparison\">Models</a>");
     put(out, "<a href=\"#methods\">Methods</a></nav></header>\n<main><div id=\"overview\">");
     return 0;
@@ -152,8 +152,8 @@ int write_figures(const report *data, const agreement *alike, xm_error *err)
         draw_agreement(&svg, &model->fit.sheet, alike->correlation);
         status = save_figure(folder, "agreement", &svg, err);
     }
-    if (status == 0 && data->comparison.table.file) {
-        draw_comparison(&svg, &data->comparison);
+    if (status == 0 && data->lists.comparison.table.file) {
+        draw_comparison(&svg, &data->lists.comparison);
         status = save_figure(folder, "comparison", &svg, err);
     }
     for (size_t i = 0; status == 0 && i < XM_MIN((size_t)data->opt->top, model->regulators.count);

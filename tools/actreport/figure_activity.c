@@ -16,24 +16,24 @@ static double mean_of(const course *layout, size_t point, const double *values)
 
 /* The ranking's estimate where it has one. Otherwise the samples' mean with their mean error, which
  * is not divided by their number because replicates share most of it. */
-static xm_effect estimate_at(const ranked_fit *model, size_t regulator, size_t point)
+static xm_effect estimate_at(const ranked_fit *model, size_t regulator, const double *activity,
+                             size_t point)
 {
     const xm_fit_table *fit = &model->fit;
     size_t group = model->course.point[point].group;
     if (group != XM_NONE && model->contrast_of[group] != XM_NONE)
         return effects_of(model, model->entry[regulator])[model->contrast_of[group]];
-    if (group != XM_NONE && fit->baseline &&
-        strcmp(fit->sheet.groups.name[group], fit->baseline) == 0)
+    if (group != XM_NONE && group == model->reference)
         return (xm_effect){0, NAN, NAN};
-    size_t first = best_signature(model, regulator) * fit->sheet.samples.names.count;
-    return (xm_effect){mean_of(&model->course, point, fit->activity + first),
-                       mean_of(&model->course, point, fit->se + first), NAN};
+    const double *se = fit->se + best_signature(model, regulator) * fit->sheet.samples.names.count;
+    return (xm_effect){mean_of(&model->course, point, activity), mean_of(&model->course, point, se),
+                       NAN};
 }
 
 typedef struct {
     const ranked_fit *model;
-    const double *activity; /* per sample */
-    xm_effect *estimate;    /* per point */
+    double *activity;    /* per sample */
+    xm_effect *estimate; /* per point */
     scale x, y;
 } activity_plot;
 
@@ -127,12 +127,12 @@ void draw_activity(xm_buffer *out, const ranked_fit *model, size_t regulator)
     const xm_names *groups = &model->fit.sheet.groups;
     size_t points = layout->samples.count;
     activity_plot plot = {model,
-                          activities_of(model, best_signature(model, regulator)),
+                          changes_of(model, best_signature(model, regulator)),
                           xm_alloc(points, sizeof *plot.estimate),
                           {INFINITY, -INFINITY, PLOT_LEFT, PLOT_LEFT + PLOT_WIDTH},
                           {0, 0, PLOT_TOP + PLOT_HEIGHT, PLOT_TOP}};
     for (size_t point = 0; point < points; point++)
-        plot.estimate[point] = estimate_at(model, regulator, point);
+        plot.estimate[point] = estimate_at(model, regulator, plot.activity, point);
     fit_scales(&plot);
 
     double below = layout->time || labels_lie_flat(groups) ? 44 : 12 + widest_label(groups);
@@ -151,6 +151,7 @@ void draw_activity(xm_buffer *out, const ranked_fit *model, size_t regulator)
     put_legend(out, plot.x.to, PLOT_TOP, &layout->series);
     svg_close(out);
     free(description);
+    free(plot.activity);
     free(plot.estimate);
 }
 
@@ -198,9 +199,10 @@ void draw_thumbnail(xm_buffer *out, const ranked_fit *model, size_t signature)
     const course *layout = &model->course;
     size_t points = layout->samples.count;
     double *mean = xm_alloc(points, sizeof *mean);
+    double *activity = changes_of(model, signature);
     scale y = {0, 0, THUMB_HEIGHT, 0};
     for (size_t point = 0; point < points; point++) {
-        mean[point] = mean_of(layout, point, activities_of(model, signature));
+        mean[point] = mean_of(layout, point, activity);
         scale_include(&y, mean[point]);
     }
     scale_pad(&y);
@@ -211,6 +213,7 @@ void draw_thumbnail(xm_buffer *out, const ranked_fit *model, size_t signature)
     else
         put_thumbnail_bars(out, mean, points, &y);
     put(out, "</svg>");
+    free(activity);
     free(mean);
 }
 

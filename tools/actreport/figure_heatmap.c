@@ -2,6 +2,7 @@
 
 #include "libcommon/base/sort.h"
 #include "model/stats/dendrogram.h"
+#include "model/stats/select.h"
 #include "tools/actreport/figures.h"
 
 enum { ROW_HEIGHT = 17, TREE_WIDTH = 64, PANEL_GAP = 12, CELLS_WIDTH = 720, WIDEST_CELL = 72 };
@@ -53,17 +54,15 @@ static void fill_values(heatmap *map)
 /* The 95th percentile of the sizes, rounded up, so that one extreme does not pale the rest. */
 static double colour_limit(const double *values, size_t count)
 {
-    double *size = xm_alloc(count, sizeof *size);
+    double *size = xm_alloc(count, 2 * sizeof *size);
     size_t known = 0;
     for (size_t i = 0; i < count; i++) {
         if (isfinite(values[i]) && values[i] != 0)
             size[known++] = fabs(values[i]);
     }
-    size_t *order = xm_order(size, known);
-    double limit = known ? size[order[(known - 1) * 95 / 100]] : 1;
+    double limit = known ? xm_select_quantile(size, known, 0.95, size + count) : 1;
     double power = pow(10, floor(log10(limit / 2)));
     free(size);
-    free(order);
     return ceil(limit / power) * power;
 }
 

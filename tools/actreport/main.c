@@ -11,7 +11,7 @@ static int run(const report_options *opt, xm_error *err)
     int status = report_read(opt, &data, err);
     if (status == 0) {
         alike = agreement_of(&data.model->fit, MOST_IN_AGREEMENT);
-        if (opt->targets && !opt->assembly)
+        if (opt->files.targets && !opt->assembly)
             xm_note("targets get genome-browser links only with --assembly, such as hg38");
         status = write_document(&data, &alike, err);
     }
@@ -28,7 +28,7 @@ static void check_options(const report_options *opt)
         xm_cli_usage_error("give one --ranking for each --fit, in the same order");
     if (opt->labels.count > opt->fits.count)
         xm_cli_usage_error("give at most one --label for each --fit");
-    if (opt->sites && !opt->targets)
+    if (opt->sites && !opt->files.targets)
         xm_cli_usage_error("--sites places the targets; give them with --targets");
 }
 
@@ -43,11 +43,11 @@ int main(int argc, char **argv)
         {"ranking", "FILE", "Output of rankz, one for each fit", .list = &opt.rankings,
          .required = true},
         {"label", "TEXT", "Name of each fit (default: its file's)", .list = &opt.labels},
-        {"targets", "FILE", "Output of sigtargets", .text = &opt.targets},
-        {"network", "FILE", "Output of sigtargets --network", .text = &opt.network},
-        {"string", "FILE", "Output of sigtargets --string", .text = &opt.string},
-        {"enrichment", "FILE", "Output of enrichtargets", .text = &opt.enrichment},
-        {"comparison", "FILE", "Output of fitactivity --compare", .text = &opt.comparison},
+        {"targets", "FILE", "Output of sigtargets", .text = &opt.files.targets},
+        {"network", "FILE", "Output of sigtargets --network", .text = &opt.files.network},
+        {"string", "FILE", "Output of sigtargets --string", .text = &opt.files.string},
+        {"enrichment", "FILE", "Output of enrichtargets", .text = &opt.files.enrichment},
+        {"comparison", "FILE", "Output of fitactivity --compare", .text = &opt.files.comparison},
         {.help = "Context:"},
         {"expression", "FILE", "The fitted table, to draw activity against each TF's expression",
          .text = &opt.expression},

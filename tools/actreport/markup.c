@@ -2,10 +2,11 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <libdeflate.h>
 #include <math.h>
+#include <nettle/base64.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <zlib.h>
 
 #include "libcommon/base/number.h"
 #include "libcommon/base/probability.h"
@@ -214,27 +215,18 @@ void probability_cell(xm_buffer *out, double log_p)
     put(out, "\">%s", rounded_probability(log_p).text);
 }
 
-static void put_base64(xm_buffer *out, const unsigned char *bytes, size_t length)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < length; at += 3) {
-        size_t taken = XM_MIN(3, length - at);
-        uint32_t group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (i < taken ? bytes[at + i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            xm_buffer_char(out, (char)(i <= taken ? digits[group >> (18 - 6 * i) & 63] : '='));
-    }
-}
-
 void put_packed(xm_buffer *out, const char *kind, const char *name, const xm_buffer *html)
 {
-    uLongf length = compressBound(html->length);
-    unsigned char *packed = xm_resize(NULL, length, 1);
-    if (compress2(packed, &length, (const Bytef *)html->data, html->length, DEFLATE_LEVEL) != Z_OK)
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+    if (!compressor)
         xm_out_of_memory();
+    size_t length = libdeflate_zlib_compress_bound(compressor, html->length);
+    uint8_t *packed = xm_resize(NULL, length, 1);
+    length = libdeflate_zlib_compress(compressor, html->data, html->length, packed, length);
+    libdeflate_free_compressor(compressor);
     put(out, "<script type=\"application/zlib\" id=\"packed-%s-%-s\">", kind, name);
-    put_base64(out, packed, length);
+    base64_encode_raw(xm_buffer_room(out, BASE64_ENCODE_RAW_LENGTH(length)), length, packed);
+    out->length += BASE64_ENCODE_RAW_LENGTH(length);
     put(out, "</script>\n");
     free(packed);
 }

@@ -8,10 +8,10 @@ enum { INTO, OUT_OF };
 /* The best score of each TF at the other end of the factors' edges, or NaN. */
 static double *best_scores(const report *data, const xm_names *factors, size_t side)
 {
-    const xm_listing *edges = &data->network.table;
-    const xm_listing_column *own = &edges->column[side == INTO ? EDGE_TARGET : EDGE_SOURCE];
-    const xm_listing_column *other = &edges->column[side == INTO ? EDGE_SOURCE : EDGE_TARGET];
-    const xm_lists *rows = side == INTO ? &data->edges_into : &data->network.rows;
+    const xm_listing *edges = &data->lists.network.table;
+    const xm_listing_column *own = &edges->column[side == INTO ? XM_EDGE_TARGET : XM_EDGE_SOURCE];
+    const xm_listing_column *other = &edges->column[side == INTO ? XM_EDGE_SOURCE : XM_EDGE_TARGET];
+    const xm_lists *rows = side == INTO ? &data->lists.edges_into : &data->lists.network.rows;
     double *best = xm_alloc(other->texts.count, sizeof *best);
     for (size_t i = 0; i < other->texts.count; i++)
         best[i] = NAN;
@@ -21,7 +21,7 @@ static double *best_scores(const report *data, const xm_names *factors, size_t s
             continue;
         XM_FOR_LIST (row, rows, node)
             best[other->text[*row]] =
-                fmax(best[other->text[*row]], xm_listing_number(edges, EDGE_SCORE, *row));
+                fmax(best[other->text[*row]], xm_listing_number(edges, XM_EDGE_SCORE, *row));
     }
     return best;
 }
@@ -36,7 +36,7 @@ static const char *page_of(const report *data, const char *factor)
 static void find_side(const report *data, const xm_names *factors, size_t side, neighbourhood *near)
 {
     const xm_names *names =
-        &data->network.table.column[side == INTO ? EDGE_SOURCE : EDGE_TARGET].texts;
+        &data->lists.network.table.column[side == INTO ? XM_EDGE_SOURCE : XM_EDGE_TARGET].texts;
     double *key = best_scores(data, factors, side);
     for (size_t i = 0; i < names->count; i++)
         key[i] = -key[i];
@@ -81,7 +81,7 @@ static void put_edge_table(xm_buffer *out, const neighbourhood *near, size_t reg
 
 void put_network(xm_buffer *out, const report *data, size_t regulator)
 {
-    if (!data->network.table.file)
+    if (!data->lists.network.table.file)
         return;
     const char *name = data->model->regulators.name[regulator];
     xm_names factors = xm_regulators_split(name);

@@ -5,33 +5,22 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/signatures/regulators.h"
-#include "model/linalg/span.h"
+#include "model/rank/origin.h"
 #include "model/rank/strength.h"
 
-static int list_regulators(ranked_fit *model, xm_pairs *signatures, xm_error *err)
+static void list_regulators(ranked_fit *model, const size_t *signature, xm_pairs *signatures)
 {
     const xm_ranking *ranking = &model->ranking;
-    const xm_names *fitted = &model->fit.signatures.names;
     model->entry = xm_alloc(ranking->entries.names.count, sizeof *model->entry);
-    model->entry_of = xm_alloc(fitted->count, sizeof *model->entry_of);
-    for (size_t signature = 0; signature < fitted->count; signature++)
-        model->entry_of[signature] = XM_NONE;
+    model->entry_of = xm_alloc(model->fit.signatures.names.count, sizeof *model->entry_of);
     for (size_t entry = 0; entry < ranking->entries.names.count; entry++) {
-        size_t signature = xm_names_find(fitted, xm_ranking_signature(ranking, entry));
-        if (signature == XM_NONE)
-            return xm_fail(err, "%s: signature '%s' is not in %s; give the ranking of that fit",
-                           ranking->file, xm_ranking_signature(ranking, entry), model->fit.file);
         size_t known = model->regulators.count;
         size_t regulator = xm_names_add(&model->regulators, xm_ranking_regulator(ranking, entry));
         if (regulator == known)
             model->entry[regulator] = entry;
-        if (!ranking->by_regulator)
-            model->entry_of[signature] = entry;
-        xm_pairs_add(signatures, regulator, signature);
+        model->entry_of[signature[entry]] = entry;
+        xm_pairs_add(signatures, regulator, signature[entry]);
     }
-    if (model->regulators.count == 0)
-        return xm_fail(err, "%s: ranks nothing, so there is nothing to report", ranking->file);
-    return 0;
 }
 
 /* A ranking by regulator names only the best signature of each; the fit has the others. */
@@ -53,33 +42,56 @@ static void add_other_signatures(const ranked_fit *model, xm_pairs *signatures)
     free(order);
 }
 
-/* In a calibrated ranking, a contrast weighs the samples alike for every signature. The weights are
- * not stored, but a ranking of another fit has none that give its activities. */
-static int check_origin(const ranked_fit *model, xm_error *err)
+static double group_mean(const ranked_fit *model, size_t signature, size_t group)
 {
-    const double rounding = 0.01; /* a spreadsheet may have cut digits */
-    const xm_ranking *ranking = &model->ranking;
-    const xm_fit_table *fit = &model->fit;
-    size_t entries = ranking->entries.names.count;
-    size_t samples = fit->sheet.samples.names.count;
-    if (ranking->contrasts.count == 0 || isnan(ranking->score->log_p))
-        return 0;
-    double *activities = xm_alloc(entries, samples * sizeof *activities);
-    double *effects = xm_alloc(entries, sizeof *effects);
-    for (size_t entry = 0; entry < entries; entry++) {
-        size_t signature =
-            xm_names_find(&fit->signatures.names, xm_ranking_signature(ranking, entry));
-        memcpy(activities + entry * samples, fit->activity + signature * samples,
-               samples * sizeof *activities);
-        effects[entry] = effects_of(model, entry)->activity;
+    const xm_sheet *sheet = &model->fit.sheet;
+    double sum = 0;
+    double count = 0;
+    for (size_t s = 0; s < sheet->samples.names.count; s++) {
+        sum += sheet->group[s] == group ? activities_of(model, signature)[s] : 0;
+        count += sheet->group[s] == group;
     }
-    double unexplained = xm_share_outside_span(activities, entries, samples, effects);
-    free(activities);
-    free(effects);
-    if (unexplained > rounding)
-        return xm_fail(err, "%s: its activities do not follow from %s; run rankz on that fit again",
-                       ranking->file, fit->file);
-    return 0;
+    return sum / count;
+}
+
+/* The fit's baseline, unless rankz was given another. That is a group without a contrast, from
+ * which the best signature's contrasts differ as its groups do. */
+static size_t find_reference(const ranked_fit *model)
+{
+    const xm_fit_table *fit = &model->fit;
+    size_t baseline = fit->baseline ? xm_names_find(&fit->sheet.groups, fit->baseline) : XM_NONE;
+    if (baseline != XM_NONE && model->contrast_of[baseline] == XM_NONE)
+        return baseline;
+    size_t signature = best_signature(model, 0);
+    double level = 0;
+    double contrasts = 0;
+    for (size_t group = 0; group < fit->sheet.groups.count; group++) {
+        if (model->contrast_of[group] == XM_NONE)
+            continue;
+        level += group_mean(model, signature, group) -
+                 effects_of(model, 0)[model->contrast_of[group]].activity;
+        contrasts++;
+    }
+    size_t reference = XM_NONE;
+    double nearest = fabs(level / contrasts);
+    for (size_t group = 0; group < fit->sheet.groups.count; group++) {
+        double distance = fabs(level / contrasts - group_mean(model, signature, group));
+        if (model->contrast_of[group] == XM_NONE && distance < nearest / 2) {
+            reference = group;
+            nearest = distance;
+        }
+    }
+    return reference;
+}
+
+double *changes_of(const ranked_fit *model, size_t signature)
+{
+    size_t samples = model->fit.sheet.samples.names.count;
+    double *change = xm_duplicate(activities_of(model, signature), samples, sizeof *change);
+    double level = model->reference == XM_NONE ? 0 : group_mean(model, signature, model->reference);
+    for (size_t s = 0; s < samples; s++)
+        change[s] -= level;
+    return change;
 }
 
 int ranked_fit_read(const char *fit, const char *ranking, ranked_fit *out, xm_error *err)
@@ -87,15 +99,18 @@ int ranked_fit_read(const char *fit, const char *ranking, ranked_fit *out, xm_er
     if (xm_fit_table_read(fit, &out->fit, err) < 0 ||
         xm_ranking_read(ranking, &out->ranking, err) < 0)
         return -1;
+    size_t *signature = xm_ranking_trace(&out->ranking, &out->fit, err);
+    if (!signature)
+        return -1;
     xm_pairs signatures = {0};
-    int status = list_regulators(out, &signatures, err);
-    if (status == 0)
-        status = check_origin(out, err);
-    if (status == 0 && out->ranking.by_regulator)
+    list_regulators(out, signature, &signatures);
+    free(signature);
+    if (out->ranking.by_regulator)
         add_other_signatures(out, &signatures);
     out->signatures = xm_lists_make(&signatures, out->regulators.count);
     out->contrast_of = xm_names_match(&out->fit.sheet.groups, &out->ranking.contrasts, NULL);
-    return status;
+    out->reference = find_reference(out);
+    return 0;
 }
 
 size_t strongest_contrast(const ranked_fit *model, size_t entry)

@@ -17,8 +17,9 @@ typedef struct {
     xm_names regulators;
     size_t *entry;       /* per regulator, in the ranking */
     xm_lists signatures; /* per regulator, in the fit, best first */
-    size_t *entry_of;    /* per signature; XM_NONE unless the ranking has its own row for it */
+    size_t *entry_of;    /* per listed signature, in a ranking of signatures */
     size_t *contrast_of; /* per group, or XM_NONE */
+    size_t reference;    /* the group that the contrasts are taken against, or XM_NONE */
 } ranked_fit;
 
 /* Fills all but `label` and `course`. The caller frees *out also on failure. */
@@ -39,6 +40,9 @@ static inline const double *activities_of(const ranked_fit *model, size_t signat
 {
     return model->fit.activity + signature * model->fit.sheet.samples.names.count;
 }
+
+/* Those activities less their mean in the reference group. The caller frees them. */
+double *changes_of(const ranked_fit *model, size_t signature);
 
 /* The contrast with the largest z in size, or activity where there is no z; or XM_NONE. */
 size_t strongest_contrast(const ranked_fit *model, size_t entry);

@@ -1,35 +1,10 @@
 #include "tools/actreport/report.h"
 
-#include "libcommon/base/sort.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/io/path.h"
+#include "libcommon/results/fingerprint.h"
 #include "libcommon/signatures/mtx.h"
 #include "libcommon/signatures/mtx_stream.h"
-#include "libcommon/table/inputs.h"
-
-static const xm_listing_layout network_layout = {
-    "the output of sigtargets --network",
-    {{.header = "source"}, {.header = "target"}, {"score|weight", .numbers = true}},
-    {NULL}};
-
-static const xm_listing_layout terms_layout = {"the output of enrichtargets",
-                                               {{.header = "signature"},
-                                                {.header = "term"},
-                                                {"description", .optional = true},
-                                                {"overlap", .numbers = true},
-                                                {"size", .numbers = true},
-                                                {"enrichment", .numbers = true},
-                                                {"q", .numbers = true, .probability = true},
-                                                {"genes", .optional = true}},
-                                               {NULL}};
-
-static const xm_listing_layout links_layout = {
-    "the output of sigtargets --string",
-    {{.header = "signature"}, {.header = "gene1"}, {.header = "gene2"}, {"score", .numbers = true}},
-    {NULL}};
-
-static const xm_listing_layout comparison_layout = {
-    "the output of fitactivity --compare", {{.header = "model"}, {"r2", .numbers = true}}, {NULL}};
 
 static int read_models(report *data, xm_error *err)
 {
@@ -59,74 +34,6 @@ static int read_models(report *data, xm_error *err)
     data->pages = XM_MIN(data->model->regulators.count, MOST_PAGES);
     data->parts = xm_regulators_of(&(xm_labels){.names = data->model->regulators});
     return 0;
-}
-
-static bool has_page(const void *signatures, const xm_cell *row)
-{
-    return xm_names_find(signatures, row->text) != XM_NONE;
-}
-
-/* With `signatures`, only their rows are kept. */
-static int read_grouped(const char *path, const xm_listing_layout *layout,
-                        const xm_names *signatures, grouped_listing *out, xm_error *err)
-{
-    if (!path)
-        return 0;
-    if (xm_listing_read(path, layout, signatures ? has_page : NULL, signatures, &out->table, err) <
-        0)
-        return -1;
-    if (out->table.rows == 0)
-        xm_note("%s: has no row for any page of this report", out->table.file);
-    out->rows = xm_listing_group(&out->table, 0);
-    return 0;
-}
-
-static void group_by_falling_score(grouped_listing *targets)
-{
-    const xm_listing *table = &targets->table;
-    double *key = xm_alloc(table->rows, sizeof *key);
-    for (size_t row = 0; row < table->rows; row++)
-        key[row] = -xm_listing_number(table, XM_TARGET_SCORE, row);
-    size_t *order = xm_order(key, table->rows);
-    xm_pairs pairs = {0};
-    for (size_t i = 0; i < table->rows; i++)
-        xm_pairs_add(&pairs, table->column[XM_TARGET_SIGNATURE].text[order[i]], order[i]);
-    targets->rows = xm_lists_make(&pairs, table->column[XM_TARGET_SIGNATURE].texts.count);
-    free(key);
-    free(order);
-}
-
-static int read_targets(report *data, const xm_names *signatures, xm_error *err)
-{
-    const xm_target_choice choice = {signatures, .promoters = true};
-    xm_listing *table = &data->targets.table;
-    if (xm_target_table_read(data->opt->targets, &choice, table, err) < 0)
-        return -1;
-    if (table->rows == 0)
-        return xm_fail(err,
-                       "%s: has no target of any regulator's best signature (%s); run "
-                       "sigtargets on this fit",
-                       table->file, xm_names_examples(signatures).text);
-    group_by_falling_score(&data->targets);
-    return 0;
-}
-
-static int read_listings(report *data, xm_error *err)
-{
-    const report_options *opt = data->opt;
-    const ranked_fit *model = data->model;
-    xm_names best = {0};
-    for (size_t regulator = 0; regulator < data->pages; regulator++)
-        xm_names_add(&best, model->fit.signatures.names.name[best_signature(model, regulator)]);
-    bool failed =
-        (opt->targets && read_targets(data, &best, err) < 0) ||
-        read_grouped(opt->enrichment, &terms_layout, &best, &data->terms, err) < 0 ||
-        read_grouped(opt->string, &links_layout, &best, &data->links, err) < 0 ||
-        read_grouped(opt->network, &network_layout, NULL, &data->network, err) < 0 ||
-        read_grouped(opt->comparison, &comparison_layout, NULL, &data->comparison, err) < 0;
-    data->edges_into = xm_listing_group(&data->network.table, EDGE_TARGET);
-    xm_names_free(&best);
-    return failed ? -1 : 0;
 }
 
 static void append_labels(xm_labels *all, const xm_labels *more)
@@ -168,27 +75,8 @@ static int read_signature_fields(const char *path, report *data, xm_error *err)
 static int read_expression(report *data, xm_error *err)
 {
     xm_table *table = &data->expression;
-    const xm_fit_table *fit = &data->model->fit;
-    const xm_names *samples = &fit->sheet.samples.names;
-    const xm_input_options plain = XM_INPUT_DEFAULTS;
-    xm_sheet fitted = xm_sheet_of_names(samples);
-    fitted.file = xm_strdup(fit->file);
-    int status = xm_inputs_read(&plain, &(xm_arguments){.input = data->opt->expression}, &fitted,
-                                table, err);
-    xm_sheet_free(&fitted);
-    if (status < 0)
+    if (xm_fit_read_signal(data->opt->expression, &data->model->fit, table, err) < 0)
         return -1;
-    size_t matched;
-    size_t *column = xm_names_match(samples, &table->columns, &matched);
-    if (matched == samples->count)
-        xm_table_select_columns(table, column, matched);
-    free(column);
-    if (matched < samples->count)
-        return xm_fail(err,
-                       "%s: has %zu of the %zu samples of %s (%s); give the table that was "
-                       "fitted",
-                       table->file, matched, samples->count, fit->file,
-                       xm_names_examples(samples).text);
     data->genes = xm_row_genes_make(&table->rows, &data->promoters.labels, &data->signature_rows);
     for (size_t i = 0; i < data->parts.names.count; i++) {
         if (xm_row_genes_find(&data->genes, data->parts.names.name[i]) != XM_NONE)
@@ -205,12 +93,12 @@ static int read_sites(report *data, xm_error *err)
     const ranked_fit *model = data->model;
     for (size_t regulator = 0; regulator < data->pages; regulator++) {
         const char *motif = model->fit.signatures.names.name[best_signature(model, regulator)];
-        row_span targets = rows_with(&data->targets, motif);
+        row_span targets = rows_with(&data->lists.targets, motif);
         size_t shown = rows_shown(regulator, targets.count, (size_t)data->opt->max_targets);
         for (size_t i = 0; i < shown && targets.row; i++)
             xm_best_sites_want(
                 &data->sites, motif,
-                xm_listing_text(&data->targets.table, XM_TARGET_PROMOTER, targets.row[i]));
+                xm_listing_text(&data->lists.targets.table, XM_TARGET_PROMOTER, targets.row[i]));
     }
     if (xm_best_sites_read(data->opt->sites, &data->sites, err) < 0)
         return -1;
@@ -223,7 +111,8 @@ static int read_sites(report *data, xm_error *err)
 int report_read(const report_options *opt, report *out, xm_error *err)
 {
     out->opt = opt;
-    if (read_models(out, err) < 0 || read_listings(out, err) < 0 ||
+    if (read_models(out, err) < 0 ||
+        listings_read(&opt->files, out->model, out->pages, &out->lists, err) < 0 ||
         (opt->promoters && xm_promoters_read(opt->promoters, &out->promoters, err) < 0))
         return -1;
     for (size_t i = 0; i < opt->signatures.count; i++) {
@@ -234,18 +123,9 @@ int report_read(const report_options *opt, report *out, xm_error *err)
         if (xm_motifs_read(opt->motifs.item[i], &out->motifs, err) < 0)
             return -1;
     }
-
     if (opt->expression && read_expression(out, err) < 0)
         return -1;
     return opt->sites ? read_sites(out, err) : 0;
-}
-
-row_span rows_with(const grouped_listing *listing, const char *key)
-{
-    size_t group = xm_names_find(&listing->table.column[0].texts, key);
-    if (group == XM_NONE)
-        return (row_span){0};
-    return (row_span){xm_list(&listing->rows, group), xm_list_length(&listing->rows, group)};
 }
 
 void report_free(report *data)
@@ -254,20 +134,13 @@ void report_free(report *data)
         ranked_fit_free(&data->model[i]);
     free(data->model);
     xm_regulators_free(&data->parts);
-    grouped_listing *listings[] = {&data->targets, &data->terms, &data->links, &data->comparison,
-                                   &data->network};
-    for (size_t i = 0; i < XM_COUNT(listings); i++) {
-        xm_listing_free(&listings[i]->table);
-        xm_lists_free(&listings[i]->rows);
-    }
-    xm_lists_free(&data->edges_into);
+    listings_free(&data->lists);
     xm_promoters_free(&data->promoters);
     xm_labels_free(&data->signature_rows);
     xm_labels_free(&data->signature_columns);
     xm_table_free(&data->expression);
     xm_row_genes_free(&data->genes);
     xm_motifs_free(&data->motifs);
-
     xm_best_sites_free(&data->sites);
     *data = (report){0};
 }

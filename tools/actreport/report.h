@@ -6,11 +6,10 @@
 #include "libcommon/genome/best_sites.h"
 #include "libcommon/genome/promoters.h"
 #include "libcommon/results/row_genes.h"
-#include "libcommon/results/target_table.h"
 #include "libcommon/sequence/motifs.h"
 #include "libcommon/signatures/regulators.h"
 #include "libcommon/table/table.h"
-#include "tools/actreport/ranked_fit.h"
+#include "tools/actreport/listings.h"
 
 /* What keeps the file small. */
 enum {
@@ -27,7 +26,7 @@ enum { HEATMAP_Z, HEATMAP_ACTIVITY };
 typedef struct {
     xm_arguments arguments;
     xm_strings fits, rankings, labels, signatures, motifs;
-    const char *targets, *network, *enrichment, *string, *comparison;
+    listing_files files;
     const char *expression, *promoters, *sites;
     char *command;
     const char *title, *assembly, *time, *series, *figures;
@@ -35,32 +34,6 @@ typedef struct {
     double max_megabytes;
     int heatmap;
 } report_options;
-
-/* The columns of the listings. */
-enum { EDGE_SOURCE, EDGE_TARGET, EDGE_SCORE };
-enum {
-    TERM_SIGNATURE,
-    TERM_ID,
-    TERM_DESCRIPTION,
-    TERM_OVERLAP,
-    TERM_SIZE,
-    TERM_ENRICHMENT,
-    TERM_Q,
-    TERM_GENES
-};
-enum { LINK_SIGNATURE, LINK_FIRST, LINK_SECOND, LINK_SCORE };
-enum { COMPARISON_MODEL, COMPARISON_R2 };
-
-/* A listing with its rows grouped by the first column. Without a file, `table.file` is NULL. */
-typedef struct {
-    xm_listing table;
-    xm_lists rows;
-} grouped_listing;
-
-typedef struct {
-    const uint32_t *row;
-    size_t count;
-} row_span;
 
 typedef struct {
     const report_options *opt;
@@ -70,25 +43,19 @@ typedef struct {
     size_t pages;        /* regulators that may get one */
     xm_regulators parts; /* the single TFs in all regulators' names, with their regulators */
 
-    grouped_listing targets; /* each signature's by falling score */
-    grouped_listing terms, links, comparison;
-    grouped_listing network; /* by source */
-    xm_lists edges_into;
+    listings lists;
 
     xm_promoters promoters;
     xm_labels signature_rows, signature_columns; /* the fields that the matrices carry */
     xm_table expression;                         /* with the fit's samples as its columns */
     xm_row_genes genes;                          /* of the expression's rows */
     xm_motifs motifs;
-
     xm_best_sites sites;
 } report;
 
 /* The caller frees *out also on failure. */
 XM_MUST_CHECK int report_read(const report_options *opt, report *out, xm_error *err);
 void report_free(report *data);
-
-row_span rows_with(const grouped_listing *listing, const char *key);
 
 /* How many of `rows` the page of a regulator shows, given the limit on a full page. */
 static inline size_t rows_shown(size_t regulator, size_t rows, size_t limit)

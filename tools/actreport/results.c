@@ -157,12 +157,15 @@ static void put_regulator_table(xm_buffer *out, const report *data)
             "favours those with many. <code>rankz --by regulator</code> corrects for that.</p>");
 }
 
-static void put_reference(xm_buffer *out, const xm_fit_table *fit)
+static void put_reference(xm_buffer *out, const ranked_fit *model)
 {
+    const xm_fit_table *fit = &model->fit;
+    const char *baseline =
+        model->reference == XM_NONE ? fit->baseline : fit->sheet.groups.name[model->reference];
     put(out,
         "<p class=\"lead\">Activity is the change in the log signal of a regulator\u2019s targets");
-    if (fit->baseline)
-        put(out, ", against the baseline <b>%s</b>", fit->baseline);
+    if (baseline)
+        put(out, ", against the baseline <b>%s</b>", baseline);
     else if (fit->response == XM_RESPONSE_MEAN)
         put(out, ", against the mean of all samples");
     put(out, ". A more active repressor or miRNA shows as <i>down</i>.</p>");
@@ -182,7 +185,7 @@ void put_results(xm_buffer *out, const report *data)
 {
     put_summary(out, data->model);
     put(out, "<section id=\"regulators\"><h2>Regulators</h2>");
-    put_reference(out, &data->model->fit);
+    put_reference(out, data->model);
     put_regulator_table(out, data);
     put_series_key(out, &data->model->course);
     put(out, "</section>\n<section id=\"heatmap\"><h2>Top regulators by group</h2>");

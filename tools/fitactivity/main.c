@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "libcommon/cli/note.h"
+#include "libcommon/results/fingerprint.h"
 #include "model/fit/compare.h"
 #include "model/fit/response.h"
 #include "model/linalg/blas.h"
@@ -48,7 +49,10 @@ static int load(analysis *job, xm_error *err)
                           .seed = (uint64_t)opt->seed};
     if (xm_experiment_read_sets(experiment, opt->signatures, &opt->signature_options, err) < 0 ||
         read_signal(opt, &experiment->expression, &job->fit.sheet, err) < 0 ||
-        find_baseline(job, err) < 0 || xm_experiment_align(experiment, order, err) < 0 ||
+        find_baseline(job, err) < 0)
+        return -1;
+    xm_fit_record_signal(&job->fit, &experiment->expression);
+    if (xm_experiment_align(experiment, order, err) < 0 ||
         select_signatures(opt, experiment, &job->fit, err) < 0)
         return -1;
     if (job->fit.rows < LEAST_ROWS)

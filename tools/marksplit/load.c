@@ -2,9 +2,14 @@
 #include <math.h>
 
 #include "libcommon/cli/note.h"
-#include "libcommon/results/fit_table.h"
+#include "libcommon/results/fingerprint.h"
 #include "model/fit/response.h"
+#include "model/linalg/blas.h"
+#include "model/marks/covariance.h"
 #include "tools/marksplit/marksplit.h"
+
+/* Less is left by rounding alone. */
+#define LEAST_VARIANCE 1e-24
 
 /* The names of the first mark that every mark so far has too. */
 typedef struct {
@@ -36,7 +41,7 @@ typedef struct {
     const options *opt;
     xm_fit_table *fit; /* per mark */
     xm_table *signal;
-    shared_names samples, signatures, rows;
+    shared_names samples, signatures;
 } loader;
 
 static int check_fit(const xm_fit_table *fit, const xm_fit_table *first, xm_error *err)
@@ -52,16 +57,12 @@ static int check_fit(const xm_fit_table *fit, const xm_fit_table *first, xm_erro
     return 0;
 }
 
-static int check_signal(const options *opt, const xm_fit_table *fit, const xm_table *signal,
-                        xm_error *err)
+/* A fit without fingerprints cannot tell the counts from the logs that were made of them. */
+static int check_scale(const options *opt, const xm_fit_table *fit, const xm_table *signal,
+                       xm_error *err)
 {
-    const xm_names *samples = &fit->sheet.samples.names;
-    for (size_t s = 0; s < samples->count; s++) {
-        if (xm_names_find(&signal->columns, samples->name[s]) == XM_NONE)
-            return xm_fail(err, "%s: lacks the sample '%s' of %s; give the table that was fitted",
-                           signal->file, samples->name[s], fit->file);
-    }
-    if (!opt->force && xm_table_scale(signal) == XM_VALUES_WHOLE_COUNTS)
+    if (!opt->force && fit->evidence.part[XM_FINGERPRINT].rows.count == 0 &&
+        xm_table_scale(signal) == XM_VALUES_WHOLE_COUNTS)
         return xm_fail(err,
                        "%s: the values look like counts; give the log signal that was fitted, or "
                        "use --force",
@@ -74,12 +75,11 @@ static int read_mark(loader *in, size_t mark, xm_error *err)
     xm_fit_table *fit = &in->fit[mark];
     xm_table *signal = &in->signal[mark];
     if (xm_fit_table_read(in->opt->fit[mark], fit, err) < 0 || check_fit(fit, in->fit, err) < 0 ||
-        xm_table_read(in->opt->expression[mark], signal, err) < 0 ||
-        check_signal(in->opt, fit, signal, err) < 0 ||
-        intersect(&in->samples, &fit->sheet.samples.names, fit->file, err) < 0 ||
-        intersect(&in->signatures, &fit->signatures.names, fit->file, err) < 0)
+        xm_fit_read_signal(in->opt->expression[mark], fit, signal, err) < 0 ||
+        check_scale(in->opt, fit, signal, err) < 0 ||
+        intersect(&in->samples, &fit->sheet.samples.names, fit->file, err) < 0)
         return -1;
-    return intersect(&in->rows, &signal->rows, signal->file, err);
+    return intersect(&in->signatures, &fit->signatures.names, fit->file, err);
 }
 
 static void pick_cells(const double *values, size_t width, const size_t *row, size_t rows,
@@ -120,75 +120,84 @@ static void join_fits(loader *in, joined_marks *out)
     }
 }
 
-static void drop_incomplete_rows(joined_marks *data, size_t marks)
+/* Drops the rows that `mark` lacks, and notes where it has the others. */
+static int add_signal(const loader *in, size_t mark, xm_mark_signals *signals, size_t *first_row,
+                      xm_error *err)
 {
-    size_t samples = data->sheet.samples.names.count;
-    bool *incomplete = xm_alloc(data->rows, sizeof *incomplete);
-    for (size_t line = 0; line < marks * data->rows; line++) {
-        for (size_t s = 0; s < samples; s++)
-            incomplete[line % data->rows] |= isnan(data->signal[line * samples + s]);
-    }
+    const xm_table *first = in->signal;
+    xm_table *table = &in->signal[mark];
+    size_t *column = xm_names_match(&in->samples.names, &table->columns, NULL);
+    xm_table_select_columns(table, column, signals->samples);
+    free(column);
     size_t kept = 0;
-    for (size_t line = 0; line < marks * data->rows; line++) {
-        if (!incomplete[line % data->rows])
-            memmove(data->signal + kept++ * samples, data->signal + line * samples,
-                    samples * sizeof(double));
+    for (size_t i = 0; i < signals->rows; i++) {
+        size_t row = first_row[i];
+        const char *name = first->rows.name[row];
+        if (row >= table->rows.count || strcmp(name, table->rows.name[row]) != 0)
+            row = xm_names_find(&table->rows, name);
+        if (row == XM_NONE)
+            continue;
+        const double **line = signals->line + kept * signals->marks;
+        memmove(line, signals->line + i * signals->marks, mark * sizeof *line);
+        line[mark] = xm_table_row(table, row);
+        first_row[kept++] = first_row[i];
     }
-    size_t complete = 0;
-    for (size_t row = 0; row < data->rows; row++)
-        complete += !incomplete[row];
-    data->rows = complete;
-    free(incomplete);
+    signals->rows = kept;
+    if (kept == 0)
+        xm_names_mismatch("row name", first->file, &first->rows, table->file, &table->rows, err);
+    return kept ? 0 : -1;
 }
 
-static void join_signals(const loader *in, joined_marks *out)
+static int check_variation(const loader *in, const double *covariance, size_t rows, xm_error *err)
 {
-    size_t samples = in->samples.names.count;
-    out->rows = in->rows.names.count;
-    out->signal = xm_alloc(in->opt->marks.count * out->rows, samples * sizeof(double));
-    for (size_t mark = 0; mark < in->opt->marks.count; mark++) {
-        const xm_table *table = &in->signal[mark];
-        size_t *row = xm_names_match(&in->rows.names, &table->rows, NULL);
-        size_t *column = xm_names_match(&in->samples.names, &table->columns, NULL);
-        pick_cells(table->values, table->columns.count, row, out->rows, column, samples,
-                   out->signal + mark * out->rows * samples);
-        free(row);
-        free(column);
-    }
-    drop_incomplete_rows(out, in->opt->marks.count);
-}
-
-static int centre_signals(const loader *in, joined_marks *data, xm_error *err)
-{
-    size_t samples = in->samples.names.count;
-    size_t cells = data->rows * samples;
-    if (data->rows == 0)
+    size_t marks = in->opt->marks.count;
+    if (rows == 0)
         return xm_fail(err, "every shared row has a missing value in some mark");
-    for (size_t mark = 0; mark < in->opt->marks.count; mark++) {
-        double *signal = data->signal + mark * cells;
-        if (!in->opt->levels && in->fit->response != XM_RESPONSE_AS_IS)
-            xm_subtract_reference(signal, data->rows, &data->sheet, XM_RESPONSE_MEAN, XM_NONE);
-        xm_centre_columns(signal, data->rows, samples, NULL);
-        double squares = 0;
-        for (size_t cell = 0; cell < cells; cell++)
-            squares += signal[cell] * signal[cell];
-        if (!(squares > 0 && isfinite(squares)))
+    for (size_t mark = 0; mark < marks; mark++) {
+        double variance = covariance[mark * (marks + 1)];
+        if (!(variance > LEAST_VARIANCE && isfinite(variance)))
             return xm_fail(err,
                            "%s: has no usable variation in the %zu rows and %zu samples that all "
                            "marks share",
-                           in->signal[mark].file, data->rows, samples);
+                           in->signal[mark].file, rows, in->samples.names.count);
     }
     return 0;
 }
 
 static void report(const loader *in, size_t rows)
 {
+    size_t most_rows = 0;
+    for (size_t mark = 0; mark < in->opt->marks.count; mark++)
+        most_rows = XM_MAX(most_rows, in->signal[mark].rows.count);
     xm_note("the %zu marks share %zu of %zu signatures, and %zu complete rows of %zu",
-            in->opt->marks.count, in->signatures.names.count, in->signatures.most, rows,
-            in->rows.most);
+            in->opt->marks.count, in->signatures.names.count, in->signatures.most, rows, most_rows);
     if (in->samples.names.count < in->samples.most)
         xm_warn("only %zu of %zu samples have the same name in every mark; the rest are left out",
                 in->samples.names.count, in->samples.most);
+}
+
+static int join_signals(const loader *in, joined_marks *out, xm_error *err)
+{
+    size_t marks = in->opt->marks.count;
+    size_t rows = in->signal->rows.count;
+    xm_mark_signals signals = {marks, rows, in->samples.names.count,
+                               xm_alloc(rows * marks, sizeof(const double *)),
+                               !in->opt->levels && in->fit->response != XM_RESPONSE_AS_IS};
+    size_t *first_row = xm_alloc(rows, sizeof *first_row);
+    for (size_t row = 0; row < rows; row++)
+        first_row[row] = row;
+    int status = 0;
+    for (size_t mark = 0; mark < marks && status == 0; mark++)
+        status = add_signal(in, mark, &signals, first_row, err);
+    if (status == 0) {
+        out->covariance = xm_alloc(marks * marks, sizeof *out->covariance);
+        rows = xm_mark_covariance(&signals, out->covariance);
+        report(in, rows);
+        status = check_variation(in, out->covariance, rows, err);
+    }
+    free(first_row);
+    free(signals.line);
+    return status;
 }
 
 int load_marks(const options *opt, joined_marks *out, xm_error *err)
@@ -198,16 +207,18 @@ int load_marks(const options *opt, joined_marks *out, xm_error *err)
                  .fit = xm_alloc(marks, sizeof(xm_fit_table)),
                  .signal = xm_alloc(marks, sizeof(xm_table)),
                  .samples.what = "sample name",
-                 .signatures.what = "signature name",
-                 .rows.what = "row name"};
+                 .signatures.what = "signature name"};
     int status = 0;
     for (size_t mark = 0; mark < marks && status == 0; mark++)
         status = read_mark(&in, mark, err);
+    /* The activities and errors of each mark, whole and split, and of the general part. */
+    double cells = (double)(in.signatures.names.count * in.samples.names.count);
+    if (status == 0)
+        status =
+            xm_blas_require(cells * (double)(4 * marks + 2) * sizeof(double), "the split", err);
     if (status == 0) {
         join_fits(&in, out);
-        join_signals(&in, out);
-        report(&in, out->rows);
-        status = centre_signals(&in, out, err);
+        status = join_signals(&in, out, err);
     }
     for (size_t mark = 0; mark < marks; mark++) {
         xm_fit_table_free(&in.fit[mark]);
@@ -217,7 +228,6 @@ int load_marks(const options *opt, joined_marks *out, xm_error *err)
     free(in.signal);
     xm_names_free(&in.samples.names);
     xm_names_free(&in.signatures.names);
-    xm_names_free(&in.rows.names);
     return status;
 }
 
@@ -227,5 +237,5 @@ void free_marks(joined_marks *data)
     xm_labels_free(&data->signatures);
     free(data->whole.activity);
     free(data->whole.se);
-    free(data->signal);
+    free(data->covariance);
 }

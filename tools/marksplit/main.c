@@ -14,8 +14,7 @@ static int split_activities(const options *opt, const joined_marks *data, split_
 {
     size_t marks = opt->marks.count;
     size_t samples = data->sheet.samples.names.count;
-    if (xm_component_find(data->signal, marks, data->rows * samples, !opt->no_scale,
-                          &split->component, err) < 0)
+    if (xm_component_find(data->covariance, marks, !opt->no_scale, &split->component, err) < 0)
         return -1;
     xm_note("the first component holds %.0f%% of the variance", 100 * split->component.share);
     if (marks == 2)

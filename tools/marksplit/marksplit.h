@@ -26,8 +26,7 @@ typedef struct {
     xm_sheet sheet;
     xm_labels signatures;
     xm_estimates whole; /* marks x signatures x samples */
-    size_t rows;
-    double *signal; /* marks x rows x samples, centred */
+    double *covariance; /* of the marks' signals */
 } joined_marks;
 
 /* The caller frees *out also on failure. */

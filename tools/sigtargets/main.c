@@ -1,8 +1,8 @@
 /* sigtargets: each signature's targets, the network of regulators, and their own expression. */
 #include <strings.h>
 
-#include "libcommon/results/ranking.h"
 #include "libcommon/signatures/regulators.h"
+#include "model/rank/origin.h"
 #include "model/rank/strength.h"
 #include "tools/sigtargets/sigtargets.h"
 
@@ -14,18 +14,17 @@ static int follow_ranking(analysis *job, xm_error *err)
     xm_ranking ranking;
     if (xm_ranking_read(job->opt->ranking, &ranking, err) < 0)
         return -1;
-    xm_names distinct = {0}; /* one motif can be the best of several regulators */
-    int status = 0;
-    for (size_t entry = 0; entry < ranking.entries.names.count && status == 0; entry++) {
-        const char *name = xm_ranking_signature(&ranking, entry);
-        size_t signature = xm_names_find(&job->fit.signatures.names, name);
-        if (signature == XM_NONE)
-            status = xm_fail(err, "%s: signature '%s' is not in %s; give the ranking of that fit",
-                             ranking.file, name, job->fit.file);
-        else if (xm_names_add_new(&distinct, name))
-            job->chosen[job->count++] = signature;
+    size_t *signature = xm_ranking_trace(&ranking, &job->fit, err);
+    /* One motif can be the best of several regulators. */
+    bool *taken = xm_alloc(job->fit.signatures.names.count, sizeof *taken);
+    for (size_t entry = 0; signature && entry < ranking.entries.names.count; entry++) {
+        if (!taken[signature[entry]])
+            job->chosen[job->count++] = signature[entry];
+        taken[signature[entry]] = true;
     }
-    xm_names_free(&distinct);
+    int status = signature ? 0 : -1;
+    free(signature);
+    free(taken);
     xm_ranking_free(&ranking);
     return status;
 }

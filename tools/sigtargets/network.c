@@ -107,10 +107,12 @@ static void print_listed_edge(const void *context, size_t i, xm_buffer *text)
     const network *net = context;
     const edge *link = &net->all.edge[i];
     char *const *name = net->regulators.names.name;
-    xm_buffer_printf(text, "%s\t%s\t", name[link->source], name[link->target]);
+    print_names(text, name[link->source], name[link->target]);
     xm_buffer_number(text, link->score);
-    xm_buffer_printf(text, "\t%s\t%s\n", net->job->fit.signatures.names.name[link->signature],
-                     net->job->data.expression.rows.name[link->row]);
+    xm_buffer_char(text, '\t');
+    print_names(text, net->job->fit.signatures.names.name[link->signature],
+                net->job->data.expression.rows.name[link->row]);
+    text->data[text->length - 1] = '\n';
 }
 
 /* Graphviz reads backslashes and entities in a node's name when it draws it. */

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "libcommon/table/changes.h"
+#include "libcommon/io/path.h"
 #include "model/fit/response.h"
 #include "tools/sigtargets/sigtargets.h"
 
@@ -117,11 +117,18 @@ static int find_genes(analysis *job, xm_error *err)
 {
     const xm_table *table = &job->data.expression;
     xm_promoters promoters = {0};
-    if (job->opt->promoters && xm_promoters_read(job->opt->promoters, &promoters, err) < 0)
+    const char *path = job->opt->promoters;
+    if (path && xm_promoters_read(path, &promoters, err) < 0)
         return -1;
     job->genes = xm_row_genes_make(&table->rows, &promoters.labels, &job->data.signatures.rows);
+    size_t matched;
+    free(xm_names_match(&promoters.labels.names, &table->rows, &matched));
+    bool unrelated = path && matched == 0;
+    if (unrelated)
+        xm_names_mismatch("row name", table->file, &table->rows, xm_path_shown(path),
+                          &promoters.labels.names, err);
     xm_promoters_free(&promoters);
-    return 0;
+    return unrelated ? -1 : 0;
 }
 
 /* Leaves the table with the fitted samples, and returns their centred response. */
@@ -147,17 +154,21 @@ static double *make_response(analysis *job, const xm_sheet *sheet)
     return y;
 }
 
-/* Each sample's k. The xcore method has lambda on glmnet's scale. */
-static double *penalties(const analysis *job)
+/* The xcore method and the elastic net have lambda on glmnet's scale. */
+static xm_penalty *penalties(const analysis *job)
 {
-    double rows = (double)job->fit.rows;
-    double *k = xm_alloc(job->scorer.samples, sizeof *k);
+    const xm_fit_table *fit = &job->fit;
+    bool elastic = fit->method == XM_METHOD_ELASTIC;
+    double alpha = elastic ? xm_fit_table_number(&fit->notes, "alpha") : 0;
+    double rows = (double)fit->rows;
+    xm_penalty *penalty = xm_alloc(job->scorer.samples, sizeof *penalty);
     for (size_t s = 0; s < job->scorer.samples; s++) {
-        k[s] = rows * job->fit.lambda[s];
-        if (job->fit.method == XM_METHOD_XCORE)
-            k[s] /= sqrt(job->scorer.response_squares[s] / rows);
+        penalty[s] =
+            (xm_penalty){rows * fit->lambda[s] * (1 - alpha), rows * fit->lambda[s] * alpha};
+        if (elastic || fit->method == XM_METHOD_XCORE)
+            penalty[s].k /= sqrt(job->scorer.response_squares[s] / rows);
     }
-    return k;
+    return penalty;
 }
 
 static int prepare_scores(analysis *job, const xm_sheet *sheet, xm_error *err)
@@ -167,16 +178,16 @@ static int prepare_scores(analysis *job, const xm_sheet *sheet, xm_error *err)
                                  fit->rows, fit->method != XM_METHOD_ISMARA);
     job->scorer = xm_scorer_make(&job->design, make_response(job, sheet), fit->activity,
                                  fit->sheet.samples.names.count);
-    double *k = penalties(job);
+    xm_penalty *penalty = penalties(job);
     int status = 0;
-    if (fit->method != XM_METHOD_ELASTIC && !xm_scorer_matches(&job->scorer, k))
+    if (!xm_scorer_matches(&job->scorer, penalty))
         status =
             xm_fail(err, "%s: its activities were not fitted to these values; " REMEDY, fit->file);
     if (status == 0 && job->opt->score == SCORE_EXACT) {
         job->exact = xm_alloc(job->count, sizeof *job->exact);
-        status = xm_scores_exact(&job->scorer, k, job->chosen, job->count, job->exact, err);
+        status = xm_scores_exact(&job->scorer, penalty, job->chosen, job->count, job->exact, err);
     }
-    free(k);
+    free(penalty);
     return status;
 }
 

@@ -57,6 +57,9 @@ target *best_targets(const analysis *job, size_t i, double floor, bool one_a_gen
 const char *signature_name(const analysis *job, size_t i);
 const char *regulator_list(const analysis *job, size_t i);
 
+/* Two fields, each followed by a tab. */
+void print_names(xm_buffer *text, const char *first, const char *second);
+
 XM_MUST_CHECK int write_targets(const analysis *job, xm_error *err);
 XM_MUST_CHECK int write_network(const analysis *job, xm_error *err);
 XM_MUST_CHECK int write_correlations(const analysis *job, xm_error *err);

@@ -1,5 +1,4 @@
 #include "libcommon/annotation/string_db.h"
-#include "libcommon/base/sort.h"
 #include "libcommon/io/output.h"
 #include "tools/sigtargets/sigtargets.h"
 
@@ -8,25 +7,59 @@ typedef struct {
     xm_string_links links;
 } link_printer;
 
-/* Minus the best score of each pair of `genes`, at [better * count + worse]; 0 for no link. */
-static double *score_pairs(const link_printer *printer, const size_t *genes, size_t count)
+/* Two places among a signature's genes. */
+typedef struct {
+    size_t better, worse;
+    double score;
+} gene_pair;
+
+static int by_places(const void *first, const void *second)
+{
+    const gene_pair *a = first;
+    const gene_pair *b = second;
+    size_t mine = a->better == b->better ? a->worse : a->better;
+    size_t theirs = a->better == b->better ? b->worse : b->better;
+    return (mine > theirs) - (mine < theirs);
+}
+
+static int by_falling_score(const void *first, const void *second)
+{
+    const gene_pair *a = first;
+    const gene_pair *b = second;
+    return a->score != b->score ? (a->score < b->score) - (a->score > b->score) : by_places(a, b);
+}
+
+/* Each linked pair once, with its best score: STRING lists both directions, and proteins. */
+static gene_pair *linked_pairs(const link_printer *printer, const size_t *genes, size_t count,
+                               size_t *pairs)
 {
     size_t *place = xm_alloc(printer->job->genes.genes.count, sizeof *place); /* plus 1 */
-    for (size_t i = 0; i < count; i++)
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++) {
         place[genes[i]] = i + 1;
-    double *key = xm_alloc(count * count, sizeof *key);
+        most += xm_list_length(&printer->links.of_gene, genes[i]);
+    }
+    gene_pair *pair = xm_resize(NULL, most, sizeof *pair);
+    size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         XM_FOR_LIST (at, &printer->links.of_gene, genes[i]) {
             xm_string_link link = printer->links.link[*at];
             size_t other = place[link.partner] - 1;
-            if (other == XM_NONE || other == i)
-                continue;
-            double *pair = &key[XM_MIN(i, other) * count + XM_MAX(i, other)];
-            *pair = XM_MIN(*pair, -link.score);
+            if (other != XM_NONE && other != i)
+                pair[found++] = (gene_pair){XM_MIN(i, other), XM_MAX(i, other), link.score};
         }
     }
+    qsort(pair, found, sizeof *pair, by_places);
+    size_t kept = 0;
+    for (size_t i = 0; i < found; i++) {
+        if (kept == 0 || by_places(&pair[kept - 1], &pair[i]) != 0)
+            pair[kept++] = pair[i];
+        pair[kept - 1].score = XM_MAX(pair[kept - 1].score, pair[i].score);
+    }
+    qsort(pair, kept, sizeof *pair, by_falling_score);
     free(place);
-    return key;
+    *pairs = kept;
+    return pair;
 }
 
 static void print_signature(const void *context, size_t i, xm_buffer *text)
@@ -39,17 +72,18 @@ static void print_signature(const void *context, size_t i, xm_buffer *text)
     size_t *genes = xm_alloc(count, sizeof *genes);
     for (size_t t = 0; t < count; t++)
         genes[t] = job->genes.gene[targets[t].row];
-    double *key = score_pairs(printer, genes, count);
-    size_t *order = xm_order(key, count * count);
+    size_t pairs;
+    gene_pair *pair = linked_pairs(printer, genes, count, &pairs);
     char *const *name = job->genes.genes.name;
-    for (size_t pair = 0; pair < count * count && key[order[pair]] < 0; pair++)
-        xm_buffer_printf(text, "%s\t%s\t%s\t%s\t%g\n", signature_name(job, i),
-                         regulator_list(job, i), name[genes[order[pair] / count]],
-                         name[genes[order[pair] % count]], -key[order[pair]]);
+    for (size_t p = 0; p < pairs; p++) {
+        print_names(text, signature_name(job, i), regulator_list(job, i));
+        print_names(text, name[genes[pair[p].better]], name[genes[pair[p].worse]]);
+        xm_buffer_number(text, pair[p].score);
+        xm_buffer_char(text, '\n');
+    }
     free(targets);
     free(genes);
-    free(key);
-    free(order);
+    free(pair);
 }
 
 int write_string_links(const analysis *job, xm_error *err)

@@ -17,6 +17,14 @@ const char *regulator_list(const analysis *job, size_t i)
     return xm_regulator_list(&job->fit.signatures, job->chosen[i]);
 }
 
+void print_names(xm_buffer *text, const char *first, const char *second)
+{
+    xm_field_print(text, first);
+    xm_buffer_char(text, '\t');
+    xm_field_print(text, second);
+    xm_buffer_char(text, '\t');
+}
+
 target *targets_above(const analysis *job, size_t i, double floor, size_t *count)
 {
     const xm_sparse *column = &job->design.column[job->chosen[i]];
@@ -74,8 +82,8 @@ static void join_row_fields(target_printer *printer)
     printer->start = xm_alloc(rows->count + 1, sizeof *printer->start);
     for (size_t row = 0; row < rows->count; row++) {
         size_t gene = genes->gene[row];
-        xm_buffer_printf(&printer->fields, "%s\t%s\t", rows->name[row],
-                         gene == XM_NONE ? XM_NO_GENE : genes->genes.name[gene]);
+        print_names(&printer->fields, rows->name[row],
+                    gene == XM_NONE ? XM_NO_GENE : genes->genes.name[gene]);
         printer->start[row + 1] = printer->fields.length;
     }
 }
@@ -90,8 +98,7 @@ static void print_signature(const void *context, size_t i, xm_buffer *text)
     if (opt->max_targets)
         count = XM_MIN(count, (size_t)opt->max_targets);
     xm_buffer names = {0};
-    xm_buffer_printf(&names, "%s\t%s\t", signature_name(printer->job, i),
-                     regulator_list(printer->job, i));
+    print_names(&names, signature_name(printer->job, i), regulator_list(printer->job, i));
     for (const target *at = targets; at < targets + count; at++) {
         const size_t *start = printer->start + at->row;
         xm_buffer_bytes(text, names.data, names.length);
@@ -115,7 +122,7 @@ int write_targets(const analysis *job, xm_error *err)
     xm_buffer_string(xm_output_buffer(out), XM_TARGETS_HEADER "\n");
     xm_output_items(out, job->count, 1, print_signature, &printer);
     char *command = xm_cli_command();
-    xm_target_table_print_end(xm_output_buffer(out), command, &job->genes.genes,
+    xm_target_table_print_end(xm_output_buffer(out), command, &job->fit, &job->genes.genes,
                               opt->all ? NAN : opt->min_score);
     size_t rows = 0;
     for (size_t i = 0; i < job->count; i++)

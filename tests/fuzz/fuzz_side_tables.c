@@ -1,0 +1,19 @@
+#include "libcommon/results/side_tables.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const xm_listing_layout *layouts[] = {&xm_network_layout, &xm_enrichment_layout,
+                                          &xm_target_links_layout, &xm_comparison_layout};
+    const char *path = fuzz_file(bytes, size);
+    for (size_t i = 0; i < XM_COUNT(layouts); i++) {
+        xm_listing table;
+        xm_error err;
+        if (xm_listing_read(path, layouts[i], NULL, NULL, &table, &err) < 0)
+            continue;
+        xm_lists rows = xm_listing_group(&table, 0);
+        xm_lists_free(&rows);
+        xm_listing_free(&table);
+    }
+    return 0;
+}

@@ -1,0 +1,41 @@
+/* The long tables of a report, and the check that they belong to its fit and to each other. */
+#ifndef ACTREPORT_LISTINGS_H
+#define ACTREPORT_LISTINGS_H
+
+#include "libcommon/results/side_tables.h"
+#include "libcommon/results/target_table.h"
+#include "tools/actreport/ranked_fit.h"
+
+/* A listing with its rows grouped by the first column. Without a file, `table.file` is NULL. */
+typedef struct {
+    xm_listing table;
+    xm_lists rows;
+} grouped_listing;
+
+typedef struct {
+    const uint32_t *row;
+    size_t count;
+} row_span;
+
+row_span rows_with(const grouped_listing *listing, const char *key);
+
+/* Any may be NULL. */
+typedef struct {
+    const char *targets, *network, *enrichment, *string, *comparison;
+} listing_files;
+
+/* A zeroed value is empty and may be freed. */
+typedef struct {
+    grouped_listing targets; /* each signature's by falling score */
+    grouped_listing terms, links, comparison;
+    grouped_listing network; /* by source */
+    xm_lists edges_into;
+} listings;
+
+/* Keeps the targets, terms and links of the best signatures of the first `pages` regulators.
+ * The caller frees *out also on failure. */
+XM_MUST_CHECK int listings_read(const listing_files *files, const ranked_fit *model, size_t pages,
+                                listings *out, xm_error *err);
+void listings_free(listings *lists);
+
+#endif
