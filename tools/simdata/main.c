@@ -1,12 +1,12 @@
 #include <dirent.h>
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "libcommon/base/limits.h"
 #include "libcommon/cli/cli.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/io/folder.h"
-#include "libcommon/io/text.h"
 #include "tools/simdata/experiment.h"
 
 static const struct {
@@ -114,10 +114,11 @@ static int check_folder(const char *folder, xm_error *err)
         free(entries[i]);
     free(entries);
     char *notice = xm_format("%s/README.txt", folder);
-    xm_text *text = xm_text_open(notice, err);
-    const char *start = text ? xm_text_peek(text, 1, err) : NULL;
-    bool simulated = start && strncmp(start, "SIMULATED", 9) == 0;
-    xm_text_close(text);
+    FILE *file = fopen(notice, "r"); /* not as an input, which no output may replace */
+    char start[sizeof "SIMULATED"];
+    bool simulated = file && fgets(start, sizeof start, file) && strcmp(start, "SIMULATED") == 0;
+    if (file)
+        fclose(file);
     free(notice);
     if (count > 0 && !simulated)
         return xm_fail(err, "%s: holds other files, which could be overwritten; name a new folder",
