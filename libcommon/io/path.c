@@ -23,6 +23,8 @@ static void cut_extension(char *name)
 
 char *xm_path_stem(const char *path)
 {
+    if (strcmp(path, "-") == 0)
+        return xm_strdup("stdin");
     const char *slash = strrchr(path, '/');
     char *stem = xm_strdup(slash ? slash + 1 : path);
     if (xm_path_has_suffix(stem, ".gz") || xm_path_has_suffix(stem, ".bgz"))

@@ -7,7 +7,7 @@
 /* Ignores letter case. */
 bool xm_path_has_suffix(const char *path, const char *suffix);
 
-/* "dir/remap.v2.mtx.gz" gives "remap.v2". The caller frees it. */
+/* "dir/remap.v2.mtx.gz" gives "remap.v2", and "-" gives "stdin". The caller frees it. */
 char *xm_path_stem(const char *path);
 
 /* The file that `path` stands for in the sheet or list called `list`, which may be NULL. A relative
