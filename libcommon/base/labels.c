@@ -7,6 +7,9 @@
 
 size_t xm_labels_find_field(const xm_labels *labels, const char *field)
 {
+    size_t exact = xm_names_find(&labels->fields, field);
+    if (exact != XM_NONE)
+        return exact;
     for (size_t f = 0; f < labels->fields.count; f++) {
         if (strcasecmp(labels->fields.name[f], field) == 0)
             return f;
