@@ -38,7 +38,8 @@ static void set_factors(xm_panel *panel)
     free(factor);
 }
 
-static void add_groups(xm_panel *panel, const xm_motif *motifs, const size_t *picks, size_t count)
+static void add_groups(xm_panel *panel, const xm_motif *motifs, const size_t *picks, size_t count,
+                       bool discounts)
 {
     for (size_t first = 0; first < count; panel->groups++)
         first += xm_panel_group_size(motifs, picks + first, count - first);
@@ -57,7 +58,7 @@ static void add_groups(xm_panel *panel, const xm_motif *motifs, const size_t *pi
             group->element[lane]->length = length;
             motif[lane] = &motifs[picks[first]];
         }
-        xm_scanner_start(&group->scanner, motif, size, panel->background);
+        xm_scanner_start(&group->scanner, motif, size, panel->background, discounts);
     }
 }
 
@@ -85,7 +86,7 @@ xm_panel *xm_panel_make(const xm_motif *motifs, const size_t *picks, size_t coun
             panel->contest[i].element[rivals] =
                 (xm_element){panel->unknown_length, .unknown = true};
     }
-    add_groups(panel, motifs, picks, count);
+    add_groups(panel, motifs, picks, count, options.discounts);
 
     double usual = 1 / (1 + USUAL_PRIOR * ((double)rivals + options.unknown_weight));
     double prior = isnan(options.background_prior) ? fmax(usual, 0.5) : options.background_prior;

@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
     bool compete;
+    bool discounts;          /* corrects for the choice of species; see selection.h */
     double background_prior; /* NaN gives each motif a prior near 1e-4 */
     double unknown_weight;   /* against 1 for a motif; 0 for no unknown element */
     size_t unknown_length;   /* 0 for the motifs' mean length */

@@ -47,6 +47,19 @@ xm_phylogeny xm_phylogeny_make(const xm_tree *tree, const size_t *leaf, size_t s
     return kept;
 }
 
+double xm_phylogeny_stay(const xm_phylogeny *tree, size_t a, size_t b)
+{
+    bool on_path[2 * XM_MAX_SPECIES] = {false}; /* just one of the two lies below */
+    double stay = 1;
+    for (size_t node = tree->nodes; node-- > 1;) {
+        xm_branch branch = tree->node[node];
+        on_path[node] |= branch.species == a || branch.species == b;
+        on_path[branch.parent] ^= on_path[node];
+        stay *= on_path[node] ? branch.stay : 1;
+    }
+    return stay;
+}
+
 /* Felsenstein's pruning, for XM_HALF sets of weights at a time. */
 XM_VECTORISED(prune,
               (const xm_phylogeny *tree, const uint8_t *column, const xm_weight_sets *sets,

@@ -23,6 +23,9 @@ typedef struct {
 /* Keeps the paths to `leaf[0..species)`. `tree` may be NULL for one species. */
 xm_phylogeny xm_phylogeny_make(const xm_tree *tree, const size_t *leaf, size_t species);
 
+/* exp(-length) of the path between two species. */
+double xm_phylogeny_stay(const xm_phylogeny *tree, size_t a, size_t b);
+
 /* Several sets of base weights, to be tried on one column. */
 enum { XM_MAX_WEIGHT_SETS = XM_MAX_MOTIF_LENGTH + 4 };
 typedef struct {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libcommon/base/cpu.h"
+#include "model/sites/selection.h"
 
 /* A word is three letters out of five, since N counts. Its tables then stay in the first cache. */
 enum { WORD = 3, LETTERS = XM_BASES + 1, WORDS = LETTERS * LETTERS * LETTERS };
@@ -61,8 +62,23 @@ static double fill_lane(xm_scanner *scanner, const xm_motif *motif, const double
     return exp(log_best);
 }
 
+static void set_discounts(xm_scanner *scanner, const xm_motif *const *motif,
+                          const xm_background *background, bool discounts)
+{
+    size_t sets = (size_t)1 << background->tree->species;
+    scanner->discount = xm_vectors_alloc(sets);
+    for (size_t set = 0; set < sets; set++)
+        scanner->discount[set] = (xm_lanes){0} + 1;
+    for (size_t lane = 0; discounts && sets > 2 && lane < scanner->motifs; lane++) {
+        double mean[1 << XM_MAX_SPECIES];
+        xm_selection_means(motif[lane], background, mean);
+        for (size_t set = 1; set < sets; set += 2)
+            scanner->discount[set][lane] = (float)(1 / mean[set]);
+    }
+}
+
 void xm_scanner_start(xm_scanner *scanner, const xm_motif *const *motif, size_t motifs,
-                      const xm_background *background)
+                      const xm_background *background, bool discounts)
 {
     size_t entries = words_in(motif[0]->length) * WORDS;
     *scanner = (xm_scanner){motif[0]->length, motifs, .table = xm_vectors_alloc(2 * entries)};
@@ -74,10 +90,12 @@ void xm_scanner_start(xm_scanner *scanner, const xm_motif *const *motif, size_t 
         if (background->tree->species > 1)
             scanner->conserved[lane] = xm_conserved_motif_make(motif[lane], background);
     }
+    set_discounts(scanner, motif, background, discounts);
 }
 
 void xm_scanner_free(xm_scanner *scanner)
 {
+    free(scanner->discount);
     free(scanner->table);
     for (size_t lane = 0; lane < scanner->motifs; lane++)
         xm_conserved_motif_free(&scanner->conserved[lane]);
@@ -318,12 +336,10 @@ XM_VECTORISED(scan_aligned,
     for (size_t from = 0; from < windows; from += BATCH)
         weigh_aligned(scanner, alignment, room, from, XM_MIN(from + BATCH, windows), weight);
     for (size_t run = 0; run < runs.runs; run++) {
-        const xm_lanes factor = runs.factor[run];
-        const xm_half low = {factor[0], factor[1], factor[2], factor[3]},
-                      high = {factor[4], factor[5], factor[6], factor[7]};
         for (size_t i = runs.border[run], stop = runs.border[run + 1]; i < stop; i++) {
-            weight[0][i] *= low;
-            weight[1][i] *= high;
+            xm_lanes factor = runs.factor[run] * scanner->discount[present[i]];
+            weight[0][i] *= (xm_half){factor[0], factor[1], factor[2], factor[3]};
+            weight[1][i] *= (xm_half){factor[4], factor[5], factor[6], factor[7]};
         }
     }
 }

@@ -14,11 +14,12 @@ typedef struct {
     double largest;    /* no ratio of a single sequence is above it */
     xm_strands *table; /* per three positions of the motifs, the ratios of every three letters */
     xm_conserved_motif conserved[XM_LANES]; /* with several species */
+    xm_lanes *discount; /* on a window's ratio, per set of species that is present */
 } xm_scanner;
 
-/* The background is borrowed. */
+/* The background is borrowed. `discounts` corrects aligned ratios as in selection.h. */
 void xm_scanner_start(xm_scanner *scanner, const xm_motif *const *motif, size_t motifs,
-                      const xm_background *background);
+                      const xm_background *background, bool discounts);
 void xm_scanner_free(xm_scanner *scanner);
 
 /* Room for one thread to scan sequences of up to some length. */

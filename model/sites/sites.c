@@ -88,9 +88,8 @@ static void fit_priors(xm_panel *panel, xm_sequence_picks all)
     iterate(panel, all, slowness * XM_MIN(steps, MOST_STEPS));
 }
 
-/* A species takes part in a site only where it matches, so a motif's aligned ratios average above 1
- * in neutral sequence, and EM on them would find sites of any motif everywhere. Motifs therefore
- * get their priors from the references alone, and only the unknown element from the alignments. */
+/* Motifs get their priors from the references alone, which is many times faster and does not rest
+ * on the approximate mean of selection.h. Only the unknown element is fitted to the alignments. */
 static void fit_panel(const search *job, xm_panel *panel, const size_t *motif, size_t motifs,
                       size_t class)
 {

@@ -250,6 +250,23 @@ def test_alignments_find_planted_sites_better_than_one_species(simulated, tmp_pa
     assert alone > 0.7 and aligned > alone + 0.05
 
 
+def test_counts_from_alignments_add_up_to_the_planted_sites(simulated):
+    promoters, sites = (
+        [line.split() for line in (simulated / name).read_text().splitlines()]
+        for name in ("promoters.bed", "sites.bed")
+    )
+    rows, columns, counts = scan("--motifs", simulated / "motifs.jaspar", *aligned_words(simulated))
+    assert [row["name"] for row in rows] == [promoter[3] for promoter in promoters]
+    chromosome = np.array([promoter[0] for promoter in promoters])
+    start, end = (np.array([int(promoter[i]) for promoter in promoters]) for i in (1, 2))
+    names, planted = [column["name"] for column in columns], np.zeros_like(counts)
+    for on, first, last, motif, *_ in sites:
+        holds = (chromosome == on) & (start - 500 <= int(first)) & (int(last) <= end + 500)
+        planted[holds, names.index(motif)] += 1
+    assert counts.sum() == pytest.approx(planted.sum(), rel=0.12)
+    assert np.corrcoef(counts.ravel(), planted.ravel())[0, 1] > 0.93
+
+
 def test_tata_boxes_of_real_promoters():
     library = data("motifs/JASPAR2022_CORE_non-redundant_pfms_jaspar.txt").read_text()
     tbp = next(">" + motif for motif in library.split(">") if motif.startswith("MA0108."))

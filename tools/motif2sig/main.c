@@ -111,6 +111,7 @@ static void settle_model(options *opt)
     if (isnan(model->panel.unknown_weight))
         model->panel.unknown_weight = opt->sources.alignments.count > 0 ? USUAL_UFE_WEIGHT : 0;
     model->panel.unknown_length = (size_t)opt->ufe_length;
+    model->panel.discounts = !model->fixed_priors;
     model->uniform_background = opt->background == UNIFORM;
     model->seed = (uint64_t)opt->seed;
     model->progress = show_progress;
@@ -165,7 +166,9 @@ int main(int argc, char **argv)
          .real = &model->panel.unknown_weight, .max = 1e9},
         {"ufe-length", "N", "Its length (default: the motif's)", .integer = &opt.ufe_length,
          .min = 1, .max = XM_MAX_MOTIF_LENGTH},
-        {"fixed-priors", NULL, "No EM, no positional priors and no CpG classes",
+        {"fixed-priors", NULL,
+         "MotEvo's plain model: no EM, positional priors, CpG classes or correction for the choice "
+         "of species",
          .flag = &model->fixed_priors},
         XM_SEED_OPTION(&opt.seed),
         {.help = "Output:"},
