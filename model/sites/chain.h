@@ -14,9 +14,4 @@
 
 void xm_chain_posteriors(xm_half *const *site, const size_t *length, size_t kinds, size_t bases);
 
-/* The same for one kind in single precision, which is right to about 1e-6 within these bounds. */
-#define XM_CHAIN_QUICK_BASES 10000
-#define XM_CHAIN_QUICK_WEIGHT 1e35
-void xm_chain_posteriors_quick(xm_lanes *site, size_t length, size_t bases);
-
 #endif

@@ -5,6 +5,9 @@
 #include "libcommon/base/cpu.h"
 #include "model/sites/chain.h"
 
+/* Weights that add up to less stay within the range of a float. */
+#define LARGEST_QUICK_WEIGHT 1e35
+
 /* Hands out the next array of the room, with the chain's margin. */
 static void *take(char **room, size_t longest)
 {
@@ -15,7 +18,7 @@ static void *take(char **room, size_t longest)
 
 xm_posteriors xm_posteriors_make(const xm_panel *panel, size_t longest)
 {
-    size_t arrays = 3 * (panel->groups + 1) + panel->kinds;
+    size_t arrays = 3 * (panel->groups + 1) + panel->kinds + 1;
     xm_posteriors made = {.posterior = xm_alloc(panel->groups, sizeof(xm_lanes *)),
                           .present = xm_resize(NULL, longest + 1, 1),
                           .weight = xm_alloc(panel->groups, sizeof *made.weight),
@@ -31,6 +34,8 @@ xm_posteriors xm_posteriors_make(const xm_panel *panel, size_t longest)
     }
     for (size_t kind = 0; kind < panel->kinds; kind++)
         made.kind[kind] = take(&room, longest);
+    made.sum = take(&room, longest);
+    made.kind_weight = xm_resize(NULL, panel->kinds * longest + 1, sizeof(double));
     return made;
 }
 
@@ -40,6 +45,7 @@ void xm_posteriors_free(xm_posteriors *posteriors)
     free(posteriors->present);
     free(posteriors->weight);
     free(posteriors->kind);
+    free(posteriors->kind_weight);
     free(posteriors->unknown_ratio);
     xm_scan_room_free(&posteriors->scan);
     free(posteriors->vectors);
@@ -75,6 +81,14 @@ XM_VECTORISED(spread, (const double *ratio, size_t count, const xm_half *factor,
         weight[i] = by_lane * ratio[i];
 }
 
+/* `border` needs room for XM_BINS + 1. */
+static xm_window_runs bins_of(const xm_panel *panel, const xm_motif_group *group,
+                              const xm_alignment *sequence, size_t *border)
+{
+    xm_bin_borders(sequence->length, group->scanner.length, panel->bin_width, border);
+    return (xm_window_runs){XM_BINS, border, group->factor};
+}
+
 static void weigh(xm_posteriors *room, const xm_panel *panel, const xm_alignment *sequence)
 {
     size_t length = panel->unknown_length, border[XM_BINS + 1];
@@ -89,10 +103,8 @@ static void weigh(xm_posteriors *room, const xm_panel *panel, const xm_alignment
         const xm_motif_group *group = &panel->group[g];
         if (length != group->scanner.length)
             xm_alignment_windows(sequence, length = group->scanner.length, room->present);
-        xm_bin_borders(sequence->length, length, panel->bin_width, border);
         xm_scan_aligned(&group->scanner, sequence, room->present,
-                        (xm_window_runs){XM_BINS, border, group->factor}, &room->scan,
-                        room->weight[g]);
+                        bins_of(panel, group, sequence, border), &room->scan, room->weight[g]);
     }
 }
 
@@ -122,21 +134,17 @@ XM_VECTORISED(share_out,
     }
 }
 
-/* Motifs of one length enter the chain as one kind, in lane 0, and share its posterior by weight.
- */
-static void settle_rivals(xm_posteriors *room, const xm_panel *panel, const xm_alignment *sequence)
+/* Motifs of one length enter the chain as one kind, and share its posterior by weight. This turns
+ * each kind's weights, spread over the lanes, into the posterior per unit of weight, in lane 0. */
+static void settle_kinds(xm_posteriors *room, const xm_panel *panel, size_t bases)
 {
-    size_t length[XM_MAX_MOTIF_LENGTH + 1] = {0}, kinds = panel->kinds, bases = sequence->length;
+    size_t length[XM_MAX_MOTIF_LENGTH + 1] = {0}, kinds = panel->kinds;
     xm_half *site[XM_MAX_MOTIF_LENGTH + 1];
-    double *total = xm_resize(NULL, kinds * bases + 1, sizeof *total);
-    for (size_t kind = 0; kind < kinds; kind++)
-        site[kind] = memset(room->kind[kind], 0, bases * sizeof(xm_half));
-    for (size_t g = 0; g < panel->groups; g++) {
-        size_t kind = panel->group[g].kind;
-        length[kind] = panel->group[g].scanner.length;
-        add_up(room->weight[g], windows_in(sequence, length[kind]), site[kind]);
-    }
+    double *total = room->kind_weight;
+    for (size_t g = 0; g < panel->groups; g++)
+        length[panel->group[g].kind] = panel->group[g].scanner.length;
     for (size_t kind = 0; kind < kinds; kind++) {
+        site[kind] = room->kind[kind];
         for (size_t i = 0; i < bases; i++) {
             xm_half sum = site[kind][i];
             site[kind][i] = (xm_half){total[kind * bases + i] = sum[0] + sum[1] + sum[2] + sum[3]};
@@ -149,47 +157,97 @@ static void settle_rivals(xm_posteriors *room, const xm_panel *panel, const xm_a
         for (size_t i = 0; i < bases; i++)
             site[kind][i][0] /= XM_MAX(total[kind * bases + i], 1e-300);
     }
-    for (size_t g = 0; g < panel->groups; g++) {
-        size_t kind = panel->group[g].kind;
-        share_out(room->weight[g], windows_in(sequence, length[kind]), site[kind],
-                  room->posterior[g]);
+}
+
+static void settle_rivals(xm_posteriors *room, const xm_panel *panel, const xm_alignment *sequence)
+{
+    for (size_t kind = 0; kind < panel->kinds; kind++)
+        memset(room->kind[kind], 0, sequence->length * sizeof(xm_half));
+    for (size_t g = 0; g < panel->groups; g++)
+        add_up(room->weight[g], windows_in(sequence, panel->group[g].scanner.length),
+               room->kind[panel->group[g].kind]);
+    settle_kinds(room, panel, sequence->length);
+    for (size_t g = 0; g < panel->groups; g++)
+        share_out(room->weight[g], windows_in(sequence, panel->group[g].scanner.length),
+                  room->kind[panel->group[g].kind], room->posterior[g]);
+}
+
+XM_VECTORISED(add_floats, (const xm_lanes *weight, size_t count, xm_lanes *sum),
+              (weight, count, sum))
+{
+    for (size_t i = 0; i < count; i++)
+        sum[i] += weight[i];
+}
+
+/* Also clears `sum`. */
+XM_VECTORISED(widen, (xm_lanes * sum, size_t count, xm_half *wide), (sum, count, wide))
+{
+    for (size_t i = 0; i < count; i++) {
+        xm_lanes at = sum[i];
+        wide[i] = (xm_half){at[0], at[1], at[2], at[3]} + (xm_half){at[4], at[5], at[6], at[7]};
+        sum[i] = (xm_lanes){0};
     }
-    free(total);
+}
+
+XM_VECTORISED(share_out_floats, (xm_lanes * site, size_t count, const xm_half *per_weight),
+              (site, count, per_weight))
+{
+    for (size_t i = 0; i < count; i++)
+        site[i] *= (float)per_weight[i][0];
+}
+
+/* The weights of all motifs outgrow the caches, so they are kept as floats, and in place. */
+static void settle_rivals_quickly(xm_posteriors *room, const xm_panel *panel,
+                                  const xm_alignment *sequence)
+{
+    size_t border[XM_BINS + 1];
+    memset(room->sum, 0, sequence->length * sizeof *room->sum);
+    for (size_t g = 0; g < panel->groups; g++) {
+        const xm_motif_group *group = &panel->group[g];
+        xm_scan(&group->scanner, sequence, bins_of(panel, group, sequence, border), &room->scan,
+                room->posterior[g]);
+        add_floats(room->posterior[g], border[XM_BINS], room->sum);
+        if (g + 1 == panel->groups || group[1].kind != group->kind)
+            widen(room->sum, sequence->length, room->kind[group->kind]);
+    }
+    settle_kinds(room, panel, sequence->length);
+    for (size_t g = panel->groups; g-- > 0;)
+        share_out_floats(room->posterior[g], windows_in(sequence, panel->group[g].scanner.length),
+                         room->kind[panel->group[g].kind]);
 }
 
 static bool suits_floats(const xm_panel *panel, const xm_alignment *sequence)
 {
-    return !panel->compete && !panel->unknown_length && !sequence->breaks &&
-           sequence->length <= XM_CHAIN_QUICK_BASES &&
-           panel->largest_weight <= XM_CHAIN_QUICK_WEIGHT;
+    return !panel->unknown_length && !sequence->breaks && sequence->length <= XM_QUICK_BASES &&
+           panel->largest_weight * (double)panel->groups <= LARGEST_QUICK_WEIGHT;
 }
 
 bool xm_posteriors_sum_quickly(xm_posteriors *room, const xm_panel *panel,
                                const xm_alignment *sequence, double sum[XM_LANES])
 {
-    if (!suits_floats(panel, sequence))
-        return false;
-    const xm_motif_group *group = panel->group;
     size_t border[XM_BINS + 1];
-    xm_bin_borders(sequence->length, group->scanner.length, panel->bin_width, border);
-    return xm_scan_expected_sites(&group->scanner, sequence,
-                                  (xm_window_runs){XM_BINS, border, group->factor}, &room->scan,
-                                  sum);
+    return !panel->compete && suits_floats(panel, sequence) &&
+           xm_scan_expected_sites(&panel->group->scanner, sequence,
+                                  bins_of(panel, panel->group, sequence, border), &room->scan, sum);
+}
+
+static bool compute_quickly(xm_posteriors *room, const xm_panel *panel,
+                            const xm_alignment *sequence)
+{
+    size_t border[XM_BINS + 1];
+    if (!panel->compete)
+        return xm_scan_posteriors(&panel->group->scanner, sequence,
+                                  bins_of(panel, panel->group, sequence, border), &room->scan,
+                                  room->posterior[0]);
+    settle_rivals_quickly(room, panel, sequence);
+    return true;
 }
 
 void xm_posteriors_compute(xm_posteriors *posteriors, const xm_panel *panel,
                            const xm_alignment *sequence)
 {
-    if (suits_floats(panel, sequence)) {
-        const xm_motif_group *group = panel->group;
-        size_t border[XM_BINS + 1];
-        xm_bin_borders(sequence->length, group->scanner.length, panel->bin_width, border);
-        xm_scan(&group->scanner, sequence, (xm_window_runs){XM_BINS, border, group->factor},
-                &posteriors->scan, posteriors->posterior[0]);
-        xm_chain_posteriors_quick(posteriors->posterior[0], group->scanner.length,
-                                  sequence->length);
+    if (suits_floats(panel, sequence) && compute_quickly(posteriors, panel, sequence))
         return;
-    }
     weigh(posteriors, panel, sequence);
     if (panel->compete)
         settle_rivals(posteriors, panel, sequence);

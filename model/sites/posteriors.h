@@ -13,6 +13,8 @@ typedef struct {
     xm_half *(*weight)[2]; /* per group */
     xm_half *unknown_weight[2];
     xm_half **kind; /* in competition, per kind of motif */
+    double *kind_weight;
+    xm_lanes *sum;
     double *unknown_ratio;
     xm_scan_room scan;
     void *vectors;

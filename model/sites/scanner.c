@@ -107,6 +107,7 @@ xm_scan_room xm_scan_room_make(size_t longest)
     room.words = xm_resize(NULL, longest + 1, sizeof *room.words);
     room.kept = xm_vectors_alloc(longest + BATCH);
     room.reference = xm_vectors_alloc(2 * longest);
+    room.forward = xm_vectors_alloc(longest + XM_MAX_MOTIF_LENGTH);
     return room;
 }
 
@@ -115,6 +116,7 @@ void xm_scan_room_free(xm_scan_room *room)
     free(room->words);
     free(room->kept);
     free(room->reference);
+    free(room->forward);
 }
 
 XM_INLINE void spell_words(const uint8_t *restrict row, size_t count, uint16_t *restrict words)
@@ -190,6 +192,59 @@ void xm_scan(const xm_scanner *scanner, const xm_alignment *sequence, xm_window_
              xm_scan_room *room, xm_lanes *weight)
 {
     scan(scanner, sequence, runs, room, weight);
+}
+
+/* forward[j] sums the weights of all layouts of the first j bases. */
+XM_INLINE void sum_forward(size_t count, const xm_scanner *scanner, const uint16_t *words,
+                           xm_window_runs runs, xm_lanes *weight, xm_lanes *forward)
+{
+    const xm_strands *table = scanner->table;
+    const size_t length = scanner->length;
+    xm_lanes sum = (xm_lanes){0} + 1;
+    for (size_t i = 0; i < length; i++)
+        forward[i] = sum;
+    for (size_t run = 0; run < runs.runs; run++) {
+        xm_lanes factor = runs.factor[run];
+        for (size_t i = runs.border[run], stop = runs.border[run + 1]; i < stop; i++) {
+            xm_strands ratio;
+            look_up(table, count, words + i, &ratio);
+            xm_lanes here = (ratio.plus + ratio.minus) * factor;
+            weight[i] = here;
+            forward[i + length] = sum += here * forward[i];
+        }
+    }
+}
+
+XM_VECTORISED(find_posteriors,
+              (const xm_scanner *scanner, const xm_alignment *sequence, xm_window_runs runs,
+               xm_scan_room *room, xm_lanes *site, bool *in_range),
+              (scanner, sequence, runs, room, site, in_range))
+{
+    const size_t length = scanner->length, windows = runs.border[runs.runs];
+    xm_lanes *sums = room->forward;
+    spell_words(sequence->row[0], sequence->length, room->words);
+    WITH_WORD_COUNT(length, sum_forward, scanner, room->words, runs, site, sums)
+    const xm_lanes all = sums[windows + length - 1], scale = 1 / all;
+    *in_range = true;
+    for (size_t lane = 0; lane < XM_LANES; lane++)
+        *in_range &= all[lane] < LARGEST_RATIO;
+    /* The sums over the bases from j on take the places of the forward ones. */
+    xm_lanes backward = (xm_lanes){0} + 1;
+    for (size_t i = 0; i < length; i++)
+        sums[windows + i] = backward;
+    for (size_t i = windows; i-- > 0;) {
+        xm_lanes gain = site[i] * sums[i + length];
+        site[i] = gain * (sums[i] * scale);
+        sums[i] = backward += gain;
+    }
+}
+
+bool xm_scan_posteriors(const xm_scanner *scanner, const xm_alignment *sequence,
+                        xm_window_runs runs, xm_scan_room *room, xm_lanes *posterior)
+{
+    bool in_range;
+    find_posteriors(scanner, sequence, runs, room, posterior, &in_range);
+    return in_range;
 }
 
 /* The chain's forward sum, beside a second in which each layout counts once per site. */

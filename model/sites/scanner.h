@@ -27,6 +27,7 @@ typedef struct {
     uint16_t *words;
     void *kept;
     xm_strands *reference;
+    xm_lanes *forward;
 } xm_scan_room;
 
 xm_scan_room xm_scan_room_make(size_t longest);
@@ -43,8 +44,12 @@ typedef struct {
 void xm_scan(const xm_scanner *scanner, const xm_alignment *sequence, xm_window_runs runs,
              xm_scan_room *room, xm_lanes *weight);
 
-/* The sum of the posteriors that the chain would make of those weights, in a quarter of the time.
- * False when the sequence has too many sites for the range of a float. */
+/* What the chain would make of those weights, in single precision and without rescaling, which is
+ * several times faster: the posteriors, or only their sum. Both are right to about 1e-6 up to
+ * XM_QUICK_BASES, and false when the sequence has too many sites for the range of a float. */
+#define XM_QUICK_BASES 10000
+bool xm_scan_posteriors(const xm_scanner *scanner, const xm_alignment *sequence,
+                        xm_window_runs runs, xm_scan_room *room, xm_lanes *posterior);
 bool xm_scan_expected_sites(const xm_scanner *scanner, const xm_alignment *sequence,
                             xm_window_runs runs, xm_scan_room *room, double sites[XM_LANES]);
 
