@@ -33,9 +33,8 @@ static int complete_names(const xm_text *text, const char *kind, const char *pat
         if (xm_name_list_read(path, declared, names, err) < 0)
             return -1;
         if (names->count != declared)
-            return xm_fail(
-                err, "%s: has %zu names, but %s declares %zu; give one a line, with no header",
-                path, names->count, xm_text_name(text), declared);
+            return xm_fail(err, "%s: has %zu names, but %s declares %zu; give one a line", path,
+                           names->count, xm_text_name(text), declared);
     }
     if (names->count == 0 && declared > 0)
         return xm_text_fail(

@@ -1,77 +1,95 @@
 #!/usr/bin/python3
-"""sigtool's commands beside a plain conversion, and reading beside R, SciPy and cat. Parts may be
-given: inputs, small, usual, peers."""
+"""sigtool's commands beside SciPy, and its other readers beside data.table and Python.
 
+SciPy reads Matrix Market on all threads from version 1.12 on. Set XMARA_PEER_PYTHON to a Python
+that has such a version, or the comparison flatters us."""
+
+import os
 import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from harness import make, measure, report, start
-from peaks2sig import TOOL, make_promoters_and_generator
+from harness import Job, main, make
 
-SIZES = {"small": ("1e5", 50), "usual": ("1.15e7", 5800)}
+PYTHON = os.environ.get("XMARA_PEER_PYTHON", sys.executable)
+PEER = f"{PYTHON} {Path(__file__).resolve().with_name('sigtool_peer.py')}"
+# The largest is ReMap on all FANTOM5 promoters; the usual one is ReMap on a core set of them.
+SIZES = {"small": (2_100, 580), "usual": (21_000, 5_800), "10x": (210_000, 5_800)}
+# The command, the peer's name for it, and a second input with its option.
 COMMANDS = [
-    "columns",
-    "rows",
-    "coverage --by regulator,study",
-    "select --rows core.bed --min-coverage 0.01",
-    "merge",
-    "cluster",
-    "genes",
-    "shuffle",
-    "shuffle --each-column",
-    "join core.mtx",
-    "union core.mtx",
-    "convert --to dense",
-    "convert --to gmt",
-    "convert --to edges",
+    ("info", "info", "", ""),
+    ("columns", "columns", "", ""),
+    ("rows", "rows", "", ""),
+    ("coverage", "coverage", "--by regulator,study", ""),
+    ("select", "select", "--min-coverage 0.01 --rows", "half.bed"),
+    ("annotate", "annotate", "--rows", "classes.tsv"),
+    ("join", "join", "", "other.mtx"),
+    ("union", "union", "", "other.mtx"),
+    ("merge", "merge", "", ""),
+    ("cluster", "cluster", "", ""),
+    ("genes", "genes", "", ""),
+    ("shuffle", "shuffle", "", ""),
+    ("convert --to dense", "dense", "", ""),
+    ("convert --to gmt", "gmt", "", ""),
+    ("convert --to edges", "edges", "", ""),
 ]
 
+# Tables and lists hold fewer signatures: some 700 motifs or regulators.
+OTHER_FORMS = {
+    "dense": """Rscript -e 'x <- data.table::fread(commandArgs(TRUE))' INPUT""",
+    "edges": """Rscript -e 'x <- data.table::fread(commandArgs(TRUE))' INPUT""",
+    "gmt": f"""{PYTHON} -c 'import sys, collections, itertools
+index = collections.defaultdict(itertools.count().__next__).__getitem__
+sets = [list(map(index, line[:-1].split("\\t")[2:])) for line in open(sys.argv[1])]' INPUT""",
+}
 
-def make_inputs() -> None:
-    make_promoters_and_generator()
-    make("core.bed", "awk 'NR % 15 == 0' promoters.bed > core.bed")
+
+def simulate(size: str) -> None:
+    rows, columns = SIZES[size]
     make(
-        "genes.tsv",
-        """awk 'BEGIN {print "name\tgene"} {print $4 "\tG" int(NR / 9)}' promoters.bed > genes.tsv""",
+        size,
+        f"simdata -o {size} --write signatures --density 0.024 --n-promoters {rows} "
+        f"--n-signatures {columns}; cd {size}; awk 'NR % 2' promoters.bed >half.bed;"
+        """awk 'BEGIN {print "name\tclass"} {print $4 "\t" NR % 3}' promoters.bed >classes.tsv;"""
+        f"sigtool select signatures.mtx --random {columns // 8} | sigtool shuffle -o other.mtx",
     )
-    for size, (peaks, experiments) in SIZES.items():
-        make(
-            f"{size}.mtx",
-            f"./peak_stream promoters.bed {peaks} {experiments} | {TOOL} | "
-            f"sigtool annotate -q --rows genes.tsv -o {size}.mtx",
-        )
-        make(f"{size}.mtx.gz", f"sigtool convert -q {size}.mtx -o {size}.mtx.gz")
-    make("core.mtx", "sigtool select -q usual.mtx --rows core.bed --random 500 -o core.mtx")
-    for form in ("dense", "gmt", "edges"):
-        make(f"core.{form}", f"sigtool convert -q core.mtx --to {form} -o core.{form}")
 
 
-def time_reading(size: str, with_peers: bool) -> None:
-    beside = {"cat": measure(f"cat {size}.mtx")}
-    if with_peers:
-        beside["readMM"] = measure(f"""Rscript -e 'x <- Matrix::readMM("{size}.mtx")'""", 1)
-        beside["mmread"] = measure(
-            f"""{sys.executable} -c 'import scipy.io; scipy.io.mmread("{size}.mtx")'""", 1
-        )
-    report(f"sigtool info, {size}, file", measure(f"sigtool info {size}.mtx"), beside)
-    inflating = {"inflating": measure(f"igzip -dc {size}.mtx.gz", 2)}
-    report(f"sigtool info, {size}, gzip", measure(f"sigtool info {size}.mtx.gz", 2), inflating)
-    report(f"sigtool info, {size}, pipe", measure(f"cat {size}.mtx | sigtool info", 2))
+def convert(size: str, form: str) -> None:
+    simulate(size)
+    make(f"{size}/{form}", f"sigtool convert {size}/other.mtx --to {form} -o {size}/{form}")
 
 
-def main() -> None:
-    start("sigtool")
-    make_inputs()
-    parts = sys.argv[1:] or [*SIZES, "peers"]
-    for size in (size for size in SIZES if size in parts):
-        time_reading(size, "peers" in parts)
-        copying = measure(f"sigtool convert {size}.mtx", 2)
-        report(f"sigtool convert, {size}", copying)
-        for command in COMMANDS:
-            ours = measure(f"sigtool {command} {size}.mtx", 1)
-            report(f"sigtool {command}, {size}", ours, {"convert": copying})
-    for form in ("mtx", "dense", "gmt", "edges") if "usual" in parts else ():
-        report(f"sigtool info, 14,000 x 500 as {form}", measure(f"sigtool info core.{form}"))
+def jobs() -> Iterator[Job]:
+    for command, peer, options, other in COMMANDS:
+        for size, (rows, columns) in SIZES.items():
+            second = f"{size}/{other}" if other else ""
+            yield Job(
+                f"sigtool {command}",
+                size,
+                f"{rows:,} x {columns:,}",
+                f"sigtool {command} INPUT {options} {second}",
+                partial(simulate, size),
+                f"{size}/signatures.mtx",
+                second.split(),
+                peers={"SciPy": f"{PEER} {peer} INPUT {second}"},
+            )
+    for form, peer in OTHER_FORMS.items():
+        name = "Python" if form == "gmt" else "fread"
+        inflated = "/dev/stdin" if form == "gmt" else "file:///dev/stdin"
+        for size, (rows, columns) in SIZES.items():
+            yield Job(
+                f"sigtool info, from {form}",
+                size,
+                f"{rows:,} x {columns // 8:,}",
+                "sigtool info INPUT",
+                partial(convert, size, form),
+                f"{size}/{form}",
+                peers={name: peer},
+                gzip_peers={name: f"igzip -dc INPUT | {peer.replace('INPUT', inflated)}"},
+            )
 
 
 if __name__ == "__main__":
-    main()
+    main("sigtool", jobs())
