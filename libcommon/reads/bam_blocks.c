@@ -39,16 +39,6 @@ typedef struct {
     xm_buffer unfinished;
 } bam_job;
 
-int xm_alignments_fail_cut(const char *file, xm_error *err)
-{
-    return xm_fail(err, "%s: the file is cut short; copy or make it again", file);
-}
-
-int xm_alignments_fail_damaged(const char *file, xm_error *err)
-{
-    return xm_fail(err, "%s: the file is damaged or cut short; copy or make it again", file);
-}
-
 static size_t block_bytes(const uint8_t *block)
 {
     return (size_t)le_to_u16(block + HEADER_BYTES - 2) + 1;

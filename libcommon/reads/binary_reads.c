@@ -6,15 +6,17 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/reads/bam_blocks.h"
+#include "libcommon/reads/cram_containers.h"
 #include "libcommon/reads/sam_record.h"
 
-enum { RECORDS_PER_BATCH = 4096, NO_MARKER_IN_FORMAT = 3 };
+enum { RECORDS_PER_BATCH = 4096, CRAM_WITH_CHECKSUMS = 3, ENDED_WITHOUT_MARKER = 2 };
 
 typedef struct {
     const char *file;
     const xm_read_sink *sink;
     size_t *chromosome; /* the sink's index, per name in the header */
     int32_t chromosomes;
+    double genome_length;
     xm_block_room *room; /* per worker */
 } binary_job;
 
@@ -69,24 +71,23 @@ static void merge_records(void *context, size_t worker)
     job->sink->merge(job->sink->context, worker);
 }
 
-/* htslib looks for a reference, which it may download, only when it must rebuild sequences. */
-static int prepare_cram(htsFile *in, size_t threads, const binary_job *job, xm_error *err)
+static int number_chromosomes(void *context, const sam_hdr_t *header, xm_error *err)
 {
-    if (job->sink->extra_g != XM_EXTRA_G_KEEP)
-        return xm_fail(err,
-                       "%s: --extra-g needs the sequences, which CRAM keeps in its reference; pipe "
-                       "the file through samtools view -u -T GENOME",
-                       job->file);
-    const int fields = SAM_QNAME | SAM_FLAG | SAM_RNAME | SAM_POS | SAM_MAPQ | SAM_CIGAR |
-                       SAM_RNEXT | SAM_PNEXT | SAM_TLEN | SAM_AUX;
-    if (hts_set_opt(in, CRAM_OPT_REQUIRED_FIELDS, fields) < 0 ||
-        hts_set_opt(in, CRAM_OPT_DECODE_MD, 0) < 0 ||
-        (threads > 1 && hts_set_threads(in, (int)threads) < 0))
-        return xm_fail(err, "%s: htslib cannot set up its CRAM decoder", job->file);
+    binary_job *job = context;
+    job->chromosomes = XM_MAX(0, sam_hdr_nref(header));
+    job->chromosome = xm_alloc((size_t)job->chromosomes, sizeof *job->chromosome);
+    for (int32_t i = 0; i < job->chromosomes; i++) {
+        const char *name = sam_hdr_tid2name(header, i);
+        if (!name)
+            return xm_alignments_fail_damaged(job->file, err);
+        job->chromosome[i] = xm_chromosomes_add(job->sink->chromosomes, name);
+        job->genome_length += (double)sam_hdr_tid2len(header, i);
+    }
     return 0;
 }
 
-static int read_through_htslib(htsFile *in, sam_hdr_t *header, binary_job *job, xm_error *err)
+/* For the rare forms: BAM that is not BGZF, and CRAM 2. */
+static int read_on_one_thread(htsFile *in, sam_hdr_t *header, binary_job *job, xm_error *err)
 {
     bam1_t *record = bam_init1();
     if (!record)
@@ -100,74 +101,68 @@ static int read_through_htslib(htsFile *in, sam_hdr_t *header, binary_job *job, 
     }
     merge_records(job, 0);
     bam_destroy1(record);
+    if (status == 0 && in->is_cram && cram_eof(in->fp.cram) == ENDED_WITHOUT_MARKER)
+        return xm_alignments_fail_cut(job->file, err);
     return got < -1 ? xm_alignments_fail_damaged(job->file, err) : status;
 }
 
-/* htslib's threads report a cut or damaged container as a clean end. So the last container read
- * must be the end marker, with nothing after it. */
-static bool stands_after_marker(cram_fd *in)
+static int read_records(htsFile *in, sam_hdr_t *header, const xm_bam_steps *steps, xm_error *err)
 {
-    char next;
-    return cram_container_is_empty(in) && hpeek(cram_fd_get_fp(in), &next, 1) == 0;
-}
-
-static int read_cram(htsFile *in, sam_hdr_t *header, bool has_marker, size_t threads,
-                     binary_job *job, xm_error *err)
-{
-    if (prepare_cram(in, has_marker ? threads : 1, job, err) < 0 ||
-        read_through_htslib(in, header, job, err) < 0)
+    binary_job *job = steps->context;
+    if (!header || (in->is_cram && !xm_cram_select_fields(in, steps->cram_fields)))
+        return xm_alignments_fail_damaged(job->file, err);
+    if (number_chromosomes(job, header, err) < 0)
         return -1;
-    return has_marker && !stands_after_marker(in->fp.cram)
-               ? xm_alignments_fail_damaged(job->file, err)
-               : 0;
-}
-
-static int read_records(htsFile *in, sam_hdr_t *header, size_t threads, binary_job *job,
-                        xm_error *err)
-{
-    int marker = hts_check_EOF(in);
-    if (marker == 0)
+    if (hts_check_EOF(in) == 0)
         return xm_alignments_fail_cut(job->file, err);
-    if (in->is_cram)
-        return read_cram(in, header, marker != NO_MARKER_IN_FORMAT, threads, job, err);
-    if (hts_get_format(in)->compression != bgzf)
-        return read_through_htslib(in, header, job, err);
-    const xm_bam_steps steps = {visit_record, merge_records, job};
-    return xm_bam_blocks(in->fp.bgzf, job->file, &steps, err);
+    return hts_get_format(in)->compression == bgzf
+               ? xm_bam_blocks(in->fp.bgzf, job->file, steps, err)
+               : read_on_one_thread(in, header, job, err);
 }
 
-static int number_chromosomes(const sam_hdr_t *header, binary_job *job, double *genome_length,
-                              xm_error *err)
-{
-    job->chromosomes = XM_MAX(0, sam_hdr_nref(header));
-    job->chromosome = xm_alloc((size_t)job->chromosomes, sizeof *job->chromosome);
-    for (int32_t i = 0; i < job->chromosomes; i++) {
-        const char *name = sam_hdr_tid2name(header, i);
-        if (!name)
-            return xm_alignments_fail_damaged(job->file, err);
-        job->chromosome[i] = xm_chromosomes_add(job->sink->chromosomes, name);
-        *genome_length += (double)sam_hdr_tid2len(header, i);
-    }
-    return 0;
-}
-
-int xm_binary_reads(struct hFILE *in, const char *file, size_t threads, const xm_read_sink *sink,
-                    double *genome_length, xm_error *err)
+static int read_through_htslib(hFILE *in, const char *file, const xm_bam_steps *steps,
+                               xm_error *err)
 {
     htsFile *alignments = hts_hopen(in, "reads", "r");
     if (!alignments) {
         hclose_abruptly(in);
         return xm_alignments_fail_damaged(file, err);
     }
-    binary_job job = {.file = file, .sink = sink, .room = xm_alloc(xm_threads(), sizeof *job.room)};
     sam_hdr_t *header = sam_hdr_read(alignments);
-    int status = header ? number_chromosomes(header, &job, genome_length, err)
-                        : xm_alignments_fail_damaged(file, err);
-    if (status == 0)
-        status = read_records(alignments, header, threads, &job, err);
+    int status = read_records(alignments, header, steps, err);
     if (hts_close(alignments) < 0 && status == 0)
         status = xm_alignments_fail_damaged(file, err);
     sam_hdr_destroy(header);
+    return status;
+}
+
+static int fields_for(const xm_read_sink *sink)
+{
+    return SAM_FLAG | SAM_RNAME | SAM_POS | SAM_MAPQ | SAM_CIGAR | SAM_RNEXT | SAM_PNEXT |
+           SAM_TLEN | SAM_AUX | (sink->spliced ? SAM_QNAME : 0);
+}
+
+int xm_binary_reads(hFILE *in, const htsFormat *format, const char *file, const xm_read_sink *sink,
+                    double *genome_length, xm_error *err)
+{
+    if (format->format == cram && sink->extra_g != XM_EXTRA_G_KEEP) {
+        hclose_abruptly(in);
+        return xm_fail(err,
+                       "%s: --extra-g needs the sequences, which CRAM keeps in its reference; pipe "
+                       "the file through samtools view -u -T GENOME",
+                       file);
+    }
+    binary_job job = {.file = file, .sink = sink, .room = xm_alloc(xm_threads(), sizeof *job.room)};
+    const xm_bam_steps steps = {number_chromosomes, visit_record, merge_records, &job,
+                                fields_for(sink)};
+    int status;
+    if (format->format == cram && format->version.major == CRAM_WITH_CHECKSUMS) {
+        status = xm_cram_containers(in, file, &steps, err);
+        hclose_abruptly(in);
+    } else {
+        status = read_through_htslib(in, file, &steps, err);
+    }
+    *genome_length += job.genome_length;
     for (size_t worker = 0; worker < xm_threads(); worker++)
         free(job.room[worker].block);
     free(job.room);

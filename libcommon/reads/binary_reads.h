@@ -4,9 +4,9 @@
 
 #include "libcommon/reads/read.h"
 
-/* Takes over `in`, in which hts_detect_format() has found BAM or CRAM. `threads` are htslib's, for
- * CRAM. Adds the lengths of the header's chromosomes to *genome_length. */
-XM_MUST_CHECK int xm_binary_reads(struct hFILE *in, const char *file, size_t threads,
+/* Takes over `in`, in which hts_detect_format() has found `format`: BAM or CRAM. Adds the lengths
+ * of the header's chromosomes to *genome_length. */
+XM_MUST_CHECK int xm_binary_reads(struct hFILE *in, const htsFormat *format, const char *file,
                                   const xm_read_sink *sink, double *genome_length, xm_error *err);
 
 #endif

@@ -5,7 +5,6 @@
 #include <htslib/hts_log.h>
 #include <pthread.h>
 
-#include "libcommon/base/parallel.h"
 #include "libcommon/genome/ctss.h"
 #include "libcommon/io/path.h"
 #include "libcommon/reads/binary_reads.h"
@@ -139,8 +138,7 @@ int xm_readfile_read(const char *path, const xm_readfile_options *options, const
         found.format = unknown_format;
     if (found.format == bam || found.format == cram) {
         facts->format = found.format == bam ? XM_READS_BAM : XM_READS_CRAM;
-        return xm_binary_reads(opened.in, opened.file, options->one_of_many ? 1 : xm_threads(),
-                               sink, &facts->genome_length, err);
+        return xm_binary_reads(opened.in, &found, opened.file, sink, &facts->genome_length, err);
     }
     if (found.format != fastq_format && found.format != fasta_format)
         return read_text(opened, options, sink, facts, err);

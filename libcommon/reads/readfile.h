@@ -20,7 +20,6 @@ typedef struct {
     int format;         /* an xm_read_format, for text; BAM and CRAM are always recognised */
     bool expects_ctss;  /* otherwise a BED of single bases holds one read a line */
     bool signed_counts; /* see xm_ctss_read() */
-    bool one_of_many;   /* other files are being read on the other threads */
 } xm_readfile_options;
 
 typedef struct {

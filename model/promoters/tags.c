@@ -54,8 +54,10 @@ static void keep_strong_sites(xm_tag_sites *sites, double min_count)
     sites->count = kept;
 }
 
-static void merge_sites(xm_tag_sites *pooled, const xm_tag_sites *added)
+static void merge_last_runs(xm_tag_track *track)
 {
+    xm_tag_sites *added = &track->run[--track->runs];
+    xm_tag_sites *pooled = added - 1;
     xm_tag_sites merged = {.capacity = pooled->count + added->count};
     merged.site = xm_resize(NULL, merged.capacity, sizeof *merged.site);
     size_t old = 0;
@@ -72,6 +74,7 @@ static void merge_sites(xm_tag_sites *pooled, const xm_tag_sites *added)
     while (old < pooled->count)
         merged.site[merged.count++] = pooled->site[old++];
     free(pooled->site);
+    free(added->site);
     *pooled = merged;
 }
 
@@ -87,13 +90,24 @@ static void pool_track(void *context, size_t index, size_t worker)
     xm_tag_track *track = &job->track[index];
     sort_sites(&track->library);
     keep_strong_sites(&track->library, job->min_count);
-    if (!track->pooled.site) {
-        track->pooled = track->library;
-        track->library = (xm_tag_sites){0};
-    }
-    if (track->library.count > 0)
-        merge_sites(&track->pooled, &track->library);
-    track->library.count = 0;
+    xm_tag_sites kept = track->library;
+    if (kept.count == 0)
+        return;
+    track->library = (xm_tag_sites){0};
+    XM_RESERVE(track->run, track->capacity, track->runs + 1);
+    track->run[track->runs++] =
+        (xm_tag_sites){xm_resize(kept.site, kept.count, sizeof *kept.site), kept.count, kept.count};
+    while (track->runs > 1 &&
+           track->run[track->runs - 2].count < 2 * track->run[track->runs - 1].count)
+        merge_last_runs(track);
+}
+
+static void merge_all_runs(void *tracks, size_t index, size_t worker)
+{
+    (void)worker;
+    xm_tag_track *track = (xm_tag_track *)tracks + index;
+    while (track->runs > 1)
+        merge_last_runs(track);
 }
 
 double xm_tags_end_library(xm_tag_pool *pool, double min_tpm)
@@ -104,19 +118,20 @@ double xm_tags_end_library(xm_tag_pool *pool, double min_tpm)
     return total;
 }
 
-size_t xm_tags_clusters(const xm_tag_pool *pool, size_t min_libraries, int64_t max_gap,
+size_t xm_tags_clusters(xm_tag_pool *pool, size_t min_libraries, int64_t max_gap,
                         xm_interval **spans, double **counts)
 {
+    xm_parallel_for(pool->tracks, merge_all_runs, pool->track);
     size_t count = 0;
     for (size_t track = 0; track < pool->tracks; track++)
-        count += pool->track[track].pooled.count;
+        count += pool->track[track].runs ? pool->track[track].run->count : 0;
     xm_interval *span = *spans = xm_resize(NULL, count, sizeof *span);
     double *tags = *counts = xm_resize(NULL, count, sizeof *tags);
     count = 0;
     for (size_t track = 0; track < pool->tracks; track++) {
-        const xm_tag_sites *pooled = &pool->track[track].pooled;
+        const xm_tag_sites *pooled = pool->track[track].run;
         size_t first = count;
-        for (size_t i = 0; i < pooled->count; i++) {
+        for (size_t i = 0; pooled && i < pooled->count; i++) {
             xm_tag_site site = pooled->site[i];
             if (site.libraries < min_libraries)
                 continue;
@@ -132,8 +147,7 @@ size_t xm_tags_clusters(const xm_tag_pool *pool, size_t min_libraries, int64_t m
     return count;
 }
 
-size_t xm_tags_sites(const xm_tag_pool *pool, size_t min_libraries, xm_interval **bases,
-                     double **counts)
+size_t xm_tags_sites(xm_tag_pool *pool, size_t min_libraries, xm_interval **bases, double **counts)
 {
     return xm_tags_clusters(pool, min_libraries, -1, bases, counts);
 }
@@ -142,7 +156,9 @@ void xm_tags_free(xm_tag_pool *pool)
 {
     for (size_t track = 0; track < pool->tracks; track++) {
         free(pool->track[track].library.site);
-        free(pool->track[track].pooled.site);
+        for (size_t run = 0; run < pool->track[track].runs; run++)
+            free(pool->track[track].run[run].site);
+        free(pool->track[track].run);
     }
     free(pool->track);
     *pool = (xm_tag_pool){0};

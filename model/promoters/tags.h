@@ -18,7 +18,10 @@ typedef struct {
 /* One strand of one chromosome. */
 typedef struct {
     xm_tag_sites library; /* of the library being read, in any order */
-    xm_tag_sites pooled;  /* by rising position */
+    /* Each by rising position, and at least twice as long as the next, so that a site is merged
+     * only a logarithmic number of times. */
+    xm_tag_sites *run;
+    size_t runs, capacity;
 } xm_tag_track;
 
 /* A zeroed value is empty. */
@@ -36,11 +39,10 @@ double xm_tags_end_library(xm_tag_pool *pool, double min_tpm);
 
 /* The sites that passed in at least `min_libraries`, as single bases with their pooled counts.
  * Returns their number; the caller frees both arrays. */
-size_t xm_tags_sites(const xm_tag_pool *pool, size_t min_libraries, xm_interval **bases,
-                     double **counts);
+size_t xm_tags_sites(xm_tag_pool *pool, size_t min_libraries, xm_interval **bases, double **counts);
 
 /* The same, joined while at most `max_gap` bases lie between them. */
-size_t xm_tags_clusters(const xm_tag_pool *pool, size_t min_libraries, int64_t max_gap,
+size_t xm_tags_clusters(xm_tag_pool *pool, size_t min_libraries, int64_t max_gap,
                         xm_interval **spans, double **counts);
 
 void xm_tags_free(xm_tag_pool *pool);

@@ -120,7 +120,7 @@ def htslib_may_leak(monkeypatch):
 
 
 @pytest.mark.parametrize("lost", [38, 500])
-def test_a_cut_cram_is_an_error(expected, htslib_may_leak, lost):
+def test_a_cut_cram_is_an_error(expected, lost):
     shell("samtools sort -O cram,no_ref=1,seqs_per_slice=500 -o a.cram a.bam")
     content = Path("a.cram").read_bytes()[:-lost]
     Path("b.cram").write_bytes(content)
@@ -129,17 +129,28 @@ def test_a_cut_cram_is_an_error(expected, htslib_may_leak, lost):
         assert "cut short" in fails(*CAGE, "-t", threads, stdin=content)
 
 
-def test_a_corrupt_cram_never_gives_wrong_counts(expected, htslib_may_leak):
-    """Damage to a field that is not decoded does no harm."""
+def test_damage_anywhere_in_a_cram_is_an_error(expected):
+    """Also in the codec tables and slice headers, whose checksums htslib passes over."""
     shell("samtools sort -O cram,no_ref=1,seqs_per_slice=500 -o a.cram a.bam")
     whole = Path("a.cram").read_bytes()
-    containers = shell("samtools index a.cram; zcat a.cram.crai | cut -f4").stdout.split()
-    inside = range(len(whole) // 4, len(whole) - 100, len(whole) // 12)
-    for at in [*inside, *(int(start) + skip for start in containers[1::2] for skip in (0, 6, 30))]:
-        Path("b.cram").write_bytes(whole[:at] + b"damaged!" + whole[at + 8 :])
-        for threads in 1, 3:
-            result = shell(f"{COMMAND} b.cram -t {threads} || test $? = 1")
-            assert "damaged" in result.stderr or column(result.stdout) == expected
+    index = shell("samtools index a.cram; zcat a.cram.crai | cut -f4,5 | sed -n 2p").stdout
+    container, tables = map(int, index.split())
+    unpacked = range(container, container + tables + 80, 3)
+    for at in [*unpacked, *range(26, len(whole), len(whole) // 30), len(whole) - 1]:
+        Path("b.cram").write_bytes(whole[:at] + bytes([whole[at] ^ 0x74]) + whole[at + 1 :])
+        assert "b.cram: the file is damaged" in fails(*CAGE, "b.cram", "-t", 1 + at % 3)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["version=2.1", "version=3.1", "slices_per_container=3", "multi_seq_per_slice=1", "level=0"],
+)
+def test_every_form_of_cram_counts_the_same(expected, htslib_may_leak, form):
+    shell(f"samtools view -O cram,no_ref=1,seqs_per_slice=200,{form} -o a.cram a.bam")
+    for threads in 1, 3:
+        assert column(run(*CAGE, "a.cram", "-t", threads).stdout) == expected
+    marker = 30 if form == "version=2.1" else 38
+    assert "cut short" in fails(*CAGE, stdin=Path("a.cram").read_bytes()[:-marker])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ typedef struct {
 } sample_slot;
 
 typedef struct {
-    options opt;
+    const options *opt;
     const sample_list *samples;
     target_set targets;
     xm_table table;
@@ -44,12 +44,12 @@ static int count_sample(void *context, size_t worker, xm_error *err)
     sample_slot *slot = &job->slot[worker];
     clear_slot(slot);
     slot->column = xm_alloc(job->targets.promoters.labels.names.count, sizeof *slot->column);
-    slot->pass = (file_pass){.opt = &job->opt,
+    slot->pass = (file_pass){.opt = job->opt,
                              .targets = &job->targets,
                              .path = job->samples->path[slot->sample],
                              .chromosomes = &slot->chromosomes};
-    return job->opt.assay == ASSAY_RNA ? count_in_transcripts(&slot->pass, slot->column, err)
-                                       : count_in_windows(&slot->pass, slot->column, err);
+    return job->opt->assay == ASSAY_RNA ? count_in_transcripts(&slot->pass, slot->column, err)
+                                        : count_in_windows(&slot->pass, slot->column, err);
 }
 
 static int store_sample(void *context, size_t worker, xm_error *err)
@@ -66,8 +66,7 @@ static int store_sample(void *context, size_t worker, xm_error *err)
 static int count_samples(table_job *job, xm_error *err)
 {
     static const xm_stages stages = {take_sample, count_sample, store_sample};
-    job->opt.file.one_of_many = job->samples->names.count >= FILES_PER_THREAD * xm_threads();
-    if (job->opt.file.one_of_many)
+    if (job->samples->names.count >= FILES_PER_THREAD * xm_threads())
         return xm_pipeline(&stages, job, err);
     while (take_sample(job, 0, err)) {
         if (count_sample(job, 0, err) < 0 || store_sample(job, 0, err) < 0)
@@ -78,7 +77,7 @@ static int count_samples(table_job *job, xm_error *err)
 
 static int fill_table(table_job *job, xm_error *err)
 {
-    if (targets_read(&job->opt, &job->targets, err) < 0)
+    if (targets_read(job->opt, &job->targets, err) < 0)
         return -1;
     /* The table borrows its names. */
     xm_table *table = &job->table;
@@ -94,7 +93,7 @@ static int fill_table(table_job *job, xm_error *err)
 static int write_table(const options *opt, const sample_list *samples, xm_error *err)
 {
     char key[] = "promoter";
-    table_job job = {.opt = *opt,
+    table_job job = {.opt = opt,
                      .samples = samples,
                      .table.key = key,
                      .slot = xm_alloc(xm_threads(), sizeof *job.slot)};

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libcommon/base/groups.h"
 #include "libcommon/io/path.h"
 #include "libcommon/table/sheet.h"
 
@@ -32,27 +33,41 @@ static char *name_of_file(const char *path)
     return strcmp(path, "-") == 0 ? xm_strdup("stdin") : xm_path_stem(path);
 }
 
-static bool is_same_file(const char *a, const char *b)
+/* A text that two paths share when they lead to one file. The caller frees it. */
+static char *identity_of(const char *path)
 {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    struct stat status;
+    return path && stat(path, &status) == 0
+               ? xm_format("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
+               : NULL;
+}
+
+/* The sheet's samples, by the identity of their files. */
+static xm_groups index_files(const xm_sheet *sheet)
+{
+    xm_groups listed = {0};
+    for (size_t sample = 0; sample < sheet->samples.names.count; sample++) {
+        xm_error unlisted;
+        char *path = xm_sheet_path(sheet, sample, "path", &unlisted);
+        char *identity = identity_of(path);
+        if (identity)
+            xm_groups_add(&listed, identity, sample);
+        free(identity);
+        free(path);
+    }
+    return listed;
 }
 
 /* The sample that has the file as its path, or else the file's name as its own; or XM_NONE. */
-static size_t sample_of_file(const xm_sheet *sheet, const char *path)
+static size_t sample_of_file(const xm_sheet *sheet, const xm_groups *listed, const char *path)
 {
-    for (size_t sample = 0; sample < sheet->samples.names.count; sample++) {
-        xm_error unlisted;
-        char *listed = xm_sheet_path(sheet, sample, "path", &unlisted);
-        bool same = listed && is_same_file(listed, path);
-        free(listed);
-        if (same)
-            return sample;
-    }
+    char *identity = identity_of(path);
     char *name = name_of_file(path);
-    size_t sample = xm_names_find(&sheet->samples.names, name);
+    size_t file = identity ? xm_names_find(&listed->names, identity) : XM_NONE;
+    size_t sample = file != XM_NONE ? listed->group[file].member[0]
+                                    : xm_names_find(&sheet->samples.names, name);
     free(name);
+    free(identity);
     return sample;
 }
 
@@ -60,16 +75,20 @@ static int name_from_sheet(const xm_sheet *sheet, xm_strings files, sample_list 
                            xm_error *err)
 {
     const xm_names *names = &sheet->samples.names;
-    for (size_t i = 0; i < files.count; i++) {
-        size_t sample = sample_of_file(sheet, files.item[i]);
-        if (sample == XM_NONE)
-            return xm_fail(
-                err, "%s: no sample has the file %s; add it to the column path (samples: %s)",
-                sheet->file, xm_path_shown(files.item[i]), xm_names_examples(names).text);
-        if (add_sample(samples, names->name[sample], files.item[i], err) < 0)
-            return -1;
+    xm_groups listed = index_files(sheet);
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < files.count; i++) {
+        size_t sample = sample_of_file(sheet, &listed, files.item[i]);
+        status =
+            sample != XM_NONE
+                ? add_sample(samples, names->name[sample], files.item[i], err)
+                : xm_fail(err,
+                          "%s: no sample has the file %s; add it to the column path "
+                          "(samples: %s)",
+                          sheet->file, xm_path_shown(files.item[i]), xm_names_examples(names).text);
     }
-    return 0;
+    xm_groups_free(&listed);
+    return status;
 }
 
 static int take_from_sheet(const xm_sheet *sheet, sample_list *samples, xm_error *err)

@@ -41,7 +41,7 @@ static int pool_file(const options *opt, const char *path, tag_job *job, xm_erro
 }
 
 /* Returns the tags in the peaks that were kept. */
-static double cluster_sites(const options *opt, const xm_tag_pool *pool, promoterome *set)
+static double cluster_sites(const options *opt, xm_tag_pool *pool, promoterome *set)
 {
     xm_interval *spans;
     double *counts;
