@@ -34,12 +34,27 @@ bool xm_bed_is_void(const xm_fields *fields)
 {
     const char *first = xm_field(fields, 0);
     return xm_fields_are_void(fields) || starts_with_word(first, "track") ||
-           starts_with_word(first, "browser") ||
-           xm_field_is_one_of(first, "total|totals|grand total|sum");
+           starts_with_word(first, "browser") || xm_field_names_totals(first);
+}
+
+/* R and pandas number the columns of a file that they read without a header. */
+static bool numbers_columns(const xm_fields *fields, size_t from)
+{
+    static const char *const names[][3] = {{"V1", "V2", "V3"}, {"X1", "X2", "X3"}, {"0", "1", "2"}};
+    for (size_t style = 0; style < XM_COUNT(names); style++) {
+        size_t same = 0;
+        while (same < 3 && strcmp(xm_field(fields, from + same), names[style][same]) == 0)
+            same++;
+        if (same == 3)
+            return true;
+    }
+    return false;
 }
 
 bool xm_bed_is_heading(const xm_fields *fields)
 {
+    if (numbers_columns(fields, *xm_field(fields, 0) == '\0'))
+        return true;
     double value;
     const char *second = xm_field(fields, 1);
     const char *third = xm_field(fields, 2);
@@ -104,7 +119,9 @@ static int follow_header(xm_records *in, xm_preview_row *above, xm_bed *bed, xm_
 {
     const xm_fields *header = &above->fields;
     size_t line = in->preview_offset + above->line;
-    size_t chromosome = xm_fields_find(header, "chr|chrom|chromosome|seqnames|V1");
+    size_t chromosome = *header->field[0] == '\0';
+    if (!numbers_columns(header, chromosome))
+        chromosome = xm_fields_find(header, "chr|chrom|chromosome|seqnames");
     if (chromosome == XM_NONE || header->filled < 3 || header->count + 1 < bed->row->fields.count)
         return 0;
     bed->row_names = has_row_names(bed, header, chromosome);

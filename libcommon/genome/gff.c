@@ -133,7 +133,7 @@ static int split_any(xm_block *block, char **column, xm_error *err)
     if (is_void(line))
         return 0;
     size_t count = split_columns(line, column);
-    if ((count == 1 && is_sequence(column[0])) ||
+    if ((count == 1 && is_sequence(column[0])) || xm_field_names_totals(column[0]) ||
         (block->line <= HEADING_LINES && is_heading(column, count)))
         return 0;
     if (count < ATTRIBUTES || *column[CHROMOSOME] == '\0')

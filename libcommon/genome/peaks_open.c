@@ -38,6 +38,7 @@ static bool holds_number(const xm_fields *row, size_t column)
     return xm_field_is_number(xm_field(row, column));
 }
 
+/* Not with grouped thousands, as which a colour such as 255,128,100 would pass. */
 static bool holds_statistic(const xm_fields *row, size_t column)
 {
     const char *text = xm_field(row, column);
@@ -64,7 +65,8 @@ static xm_peak_format recognise(const xm_fields *row)
     const char *name = xm_field(row, 3);
     if (xm_is_run_accession(name + (strncmp(name, "ID=", 3) == 0 ? 3 : 0)))
         return XM_PEAKS_CHIP_ATLAS;
-    bool statistics = holds_statistic(row, 6) && holds_statistic(row, 7) && holds_statistic(row, 8);
+    bool statistics = (holds_number(row, 6) || holds_statistic(row, 6)) &&
+                      holds_statistic(row, 7) && holds_statistic(row, 8);
     if (width == 10 && statistics && holds_number(row, 9))
         return XM_PEAKS_NARROW;
     if (width == 9 && statistics && !has_thick_summit(row))

@@ -1,7 +1,7 @@
 #include "libcommon/genome/tabs.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef __x86_64__
+#include <immintrin.h>
 #endif
 
 #include "libcommon/base/cpu.h"
@@ -10,7 +10,7 @@
 XM_INLINE uint64_t find_bytes(const char *text, char wanted)
 {
     uint64_t found = 0;
-#ifdef __SSE2__
+#ifdef __x86_64__
     for (int i = 0; i < XM_BLOCK_PADDING; i += 16) {
         __m128i equal =
             _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(text + i)), _mm_set1_epi8(wanted));
@@ -23,28 +23,49 @@ XM_INLINE uint64_t find_bytes(const char *text, char wanted)
     return found;
 }
 
+XM_TARGET_AVX2 XM_INLINE uint64_t find_bytes_avx2(const char *text, char wanted)
+{
+#ifdef __x86_64__
+    const __m256i *half = (const __m256i *)text;
+    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256(half), _mm256_set1_epi8(wanted));
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256(half + 1), _mm256_set1_epi8(wanted));
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+#else
+    return find_bytes(text, wanted);
+#endif
+}
+
 typedef struct {
     size_t fields;
     char *feed;
 } line_extent;
 
 /* Puts where each of the first `needed` fields ends in `ends`. */
-XM_VECTORISED(find_field_ends, (char *line, size_t needed, char **ends, line_extent *extent),
-              (line, needed, ends, extent))
+XM_INLINE line_extent scan_line(char *line, size_t needed, char **ends,
+                                uint64_t (*find)(const char *, char))
 {
     size_t seen = 0;
     for (char *at = line;; at += XM_BLOCK_PADDING) {
-        uint64_t feeds = find_bytes(at, '\n');
-        uint64_t cuts = (find_bytes(at, '\t') | feeds) & (feeds ^ (feeds - 1));
+        uint64_t feeds = find(at, '\n');
+        uint64_t cuts = (find(at, '\t') | feeds) & (feeds ^ (feeds - 1));
         size_t field = seen;
         seen += (size_t)__builtin_popcountll(cuts);
         for (; field < XM_MIN(seen, needed); field++, cuts &= cuts - 1)
             ends[field] = at + __builtin_ctzll(cuts);
-        if (feeds) {
-            *extent = (line_extent){seen, at + __builtin_ctzll(feeds)};
-            return;
-        }
+        if (feeds)
+            return (line_extent){seen, at + __builtin_ctzll(feeds)};
     }
+}
+
+XM_TARGET_AVX2 static line_extent scan_line_avx2(char *line, size_t needed, char **ends)
+{
+    return scan_line(line, needed, ends, find_bytes_avx2);
+}
+
+XM_INLINE line_extent find_field_ends(char *line, size_t needed, char **ends)
+{
+    return xm_cpu_level() >= XM_CPU_AVX2 ? scan_line_avx2(line, needed, ends)
+                                         : scan_line(line, needed, ends, find_bytes);
 }
 
 /* Turns the first `count` of the fields' ends into their starts. */
@@ -69,7 +90,7 @@ void xm_tabs_split(xm_block *block, xm_fields *fields)
     line_extent line = {0};
     do {
         XM_RESERVE(fields->field, fields->capacity, line.fields);
-        find_field_ends(block->at, fields->capacity, fields->field, &line);
+        line = find_field_ends(block->at, fields->capacity, fields->field);
     } while (line.fields > fields->capacity);
     consume_line(block, line.feed, line.fields, fields);
 }
@@ -78,8 +99,7 @@ bool xm_tabs_split_clean(xm_block *block, size_t width, size_t needed, xm_fields
 {
     XM_RESERVE(fields->field, fields->capacity, needed);
     char **end = fields->field;
-    line_extent line;
-    find_field_ends(block->at, needed, end, &line);
+    line_extent line = find_field_ends(block->at, needed, end);
     if (line.fields != width || needed > width)
         return false;
     const char *start = block->at;

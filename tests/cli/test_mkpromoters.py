@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from harness import BIN, data, fails, records, run, shell, write_rows
+from harness import BIN, data, fails, read_text, records, run, shell, write_rows
 
 TOOL = BIN / "mkpromoters"
 
@@ -413,14 +413,75 @@ def test_cpg_class_finds_planted_islands_and_is_read_back(tmp_path):
     assert run(TOOL, stdin=made).stdout == made
 
 
-def test_real_fantom5_core_promoters_hold_xcoredatas_genes():
-    made = bed(
-        *(data("cage/fantom5_hg38_promoters.bed.gz"), "--core"),
-        *("--gene-table", data("cage/fantom5_hg38_promoters.annot.tsv.gz")),
-        *("--support", data("cage/fantom5_hg38_core14191.bed")),
-    )
-    expected = rows(data("cage/fantom5_hg38_core14191.bed").read_text())
-    assert len({tuple(row) for row in made} & {tuple(row) for row in expected}) > 14_100
+def test_real_fantom5_core_promoters_hold_all_of_xcoredatas():
+    """Its core set and its table of all promoters come from different releases of the symbols."""
+    core = data("cage/fantom5_hg38_core14191.bed")
+    expected = rows(core.read_text())
+    symbols = {row[3]: row[6] for row in expected}
+    genes = rows(read_text(data("cage/fantom5_hg38_promoters.annot.tsv.gz")))
+    write_rows("genes.tsv", [[*row[:3], symbols.get(row[0], row[3])] for row in genes])
+    peaks = data("cage/fantom5_hg38_promoters.bed.gz")
+    made = bed(peaks, "--core", "--gene-table", "genes.tsv", "--support", core)
+    assert set(map(tuple, made)) >= set(map(tuple, expected))
+
+
+def test_the_flys_genes_na_and_nan_are_genes():
+    symbols = ["na", "nan", "NA"]
+    peaks = [["2L", 900 * i, 900 * i + 9, f"p{i}", 1, "+"] for i in range(3)]
+    write_rows("bare.bed", peaks)
+    write_rows("named.bed", [[*peak, symbol] for peak, symbol in zip(peaks, symbols)])
+    write_rows("genes.tsv", [["promoter", "symbol"], *zip(["p0", "p1", "p2"], symbols)])
+    write_rows("ids.tsv", [["symbol", "entrez"], *zip(symbols, [45338, 39571, 7])])
+    for source in ["named.bed"], ["bare.bed", "--gene-table", "genes.tsv"]:
+        made = bed(*source, "--gene-ids", "ids.tsv", "--entrez-map", "map.tsv")
+        assert [row[6] for row in made] == ["na", "nan", "."]
+        assert read_text("map.tsv") == "entrez\tpromoter\n45338\tp0\n39571\tp1\n"
+
+
+def test_a_gene_tables_first_gene_counts_and_a_stray_separator_is_named():
+    write_rows("p.bed", [["chr1", 5, 9, "p", 1, "+"]])
+    write_rows("g.csv", [["promoter,symbol"], ["p,NA"], ["p,A"], ["p,B"]])
+    result = run(TOOL, "p.bed", "--gene-table", "g.csv")
+    assert rows(result.stdout)[0][6] == "A" and "lists 1 of the 1 " in result.stderr
+    write_rows("g.csv", [["promoter,about,symbol"], ["q,x,B"], ["r,x,B"], ["p,kinase, putative,A"]])
+    assert "g.csv:4: 4 fields" in fails(TOOL, "p.bed", "--gene-table", "g.csv")
+
+
+def test_entrez_ids_that_cannot_be_read_draw_a_warning():
+    write_rows("p.bed", [["chr1", 5, 9, "p", 1, "+"]])
+    write_rows("g.tsv", [["promoter", "entrez"], ["q", "NA"], ["p", "3,659"]])
+    assert "g.tsv:3: left out 1 Entrez" in run(TOOL, "-q", "p.bed", "--gene-table", "g.tsv").stderr
+
+
+def test_ncbis_placeholder_transcript_does_not_join_genes():
+    about = 'gene_id "b{}"; transcript_id "unknown_transcript_1"; gene "thr{}";'
+    genes = [
+        ["c", "RefSeq", kind, 1000 * i + 1, 1000 * i + end, ".", "+", 0, about.format(i, i)]
+        for i in range(6)
+        for kind, end in [("CDS", 600), ("start_codon", 3)]
+    ]
+    made = bed(write_rows("g.gtf", genes), "--transcripts", "t.tsv")
+    assert [(row[1], row[6]) for row in made] == [(str(1000 * i), f"thr{i}") for i in range(6)]
+    assert [row["transcript"] for row in records(read_text("t.tsv"))] == [f"b{i}" for i in range(6)]
+
+
+@pytest.mark.parametrize("option", ["--genes", "--transcripts"])
+def test_a_table_never_replaces_an_annotation(option):
+    for path in "a.gtf", "b.GTF":
+        write_rows(path, [exon("t", 10, 90)])
+    assert "--annotation" in fails(TOOL, "a.gtf", option, "b.GTF", status=2)
+    assert read_text("b.GTF") == read_text("a.gtf")
+
+
+def test_many_libraries_pool_as_one_file_does():
+    rng = random.Random(8)
+    libraries = [
+        [["chr1", rng.randrange(1, 9000), "+", 3] for _ in range(rng.choice([2, 30, 400]))]
+        for _ in range(40)
+    ]
+    paths = [write_rows(f"{i}.ctss", sites) for i, sites in enumerate(libraries)]
+    whole = write_rows("all.ctss", [site for sites in libraries for site in sites])
+    assert bed(*paths, "--tag-gap", 1) == bed(whole, "--tag-gap", 1)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 /* mkpromoters: build, annotate and select promoters. */
 #include <math.h>
+#include <unistd.h>
 
 #include "libcommon/cli/note.h"
 #include "libcommon/genome/ctss.h"
+#include "libcommon/io/path.h"
 #include "libcommon/sequence/genome.h"
 #include "model/stats/cpg.h"
 #include "tools/mkpromoters/mkpromoters.h"
@@ -60,7 +62,7 @@ static int use_annotation(const options *opt, promoterome *set, xm_error *err)
 
 static int write_outputs(const options *opt, const promoterome *set, xm_error *err)
 {
-    for (int key = 0; key < GENE_KEYS; key++) {
+    for (int key = 0; key < XM_GENE_KEYS; key++) {
         if (opt->dictionary[key] && write_dictionary(opt->dictionary[key], key, set, err) < 0)
             return -1;
     }
@@ -91,6 +93,21 @@ static void free_promoterome(promoterome *set)
     free(set->owner);
     xm_buffer_free(&set->made_names);
     xm_names_free(&set->texts);
+}
+
+/* "--transcripts genes.gtf" reads like an input, and would replace the annotation with a table. */
+static void check_table_name(const char *option, const char *path)
+{
+    static const char *const inputs[] = {".gtf", ".gff", ".gff3", ".bed", ".fa", ".fasta"};
+    for (size_t i = 0; path && i < XM_COUNT(inputs); i++) {
+        char *packed = xm_format("%s.gz", inputs[i]);
+        bool is_input = xm_path_has_suffix(path, inputs[i]) || xm_path_has_suffix(path, packed);
+        free(packed);
+        if (is_input && access(path, F_OK) == 0)
+            xm_cli_usage_error("--%s writes a table, and would replace %s; give an annotation with "
+                               "--annotation, and name the table otherwise",
+                               option, path);
+    }
 }
 
 int main(int argc, char **argv)
@@ -146,10 +163,10 @@ int main(int argc, char **argv)
         {"genes", "FILE", "Write each promoter's symbol, Entrez ID, gene ID and gene type",
          .text = &opt.genes},
         {"symbol-map", "FILE", "Write a dictionary from symbols to promoters, for mapids --map",
-         .text = &opt.dictionary[SYMBOL]},
-        {"entrez-map", "FILE", "The same from Entrez IDs", .text = &opt.dictionary[ENTREZ]},
+         .text = &opt.dictionary[XM_GENE_SYMBOL]},
+        {"entrez-map", "FILE", "The same from Entrez IDs", .text = &opt.dictionary[XM_GENE_ENTREZ]},
         {"ensembl-map", "FILE", "The same from Ensembl or other gene IDs",
-         .text = &opt.dictionary[GENE_ID]},
+         .text = &opt.dictionary[XM_GENE_ID]},
         {0},
     };
     const xm_command command = {
@@ -165,6 +182,8 @@ int main(int argc, char **argv)
     opt.arguments = xm_cli_parse(&command, argc, argv);
     if (opt.ctss && opt.promoters)
         xm_cli_usage_error("--ctss and --promoters both give the peaks; choose one");
+    check_table_name("genes", opt.genes);
+    check_table_name("transcripts", opt.transcripts);
 
     xm_error err;
     promoterome set = {0};

@@ -3,11 +3,9 @@
 #define MKPROMOTERS_H
 
 #include "libcommon/cli/cli.h"
+#include "libcommon/genome/gene_table.h"
 #include "libcommon/genome/promoters.h"
 #include "model/promoters/nearest.h"
-
-/* What is known of a gene. The first GENE_KEYS identify it. */
-enum { SYMBOL, ENTREZ, GENE_ID, GENE_TYPE, GENE_FACTS, GENE_KEYS = GENE_TYPE };
 
 typedef struct {
     xm_arguments arguments;
@@ -22,7 +20,7 @@ typedef struct {
     bool core;
     const char *gene_type, *support;
 
-    const char *genes, *transcripts, *dictionary[GENE_KEYS];
+    const char *genes, *transcripts, *dictionary[XM_GENE_KEYS];
     bool link_all;
 } options;
 
@@ -30,8 +28,8 @@ typedef struct {
     const char *name;
     xm_interval interval;
     double score;
-    const char *gene[GENE_FACTS]; /* "" when unknown */
-    const char *cpg;              /* "high", "low" or "" */
+    const char *gene[XM_GENE_FACTS]; /* "" when unknown */
+    const char *cpg;                 /* "high", "low" or "" */
     bool dropped;
 } promoter;
 

@@ -28,7 +28,7 @@ static bool is_listed(const char *type, const char *list)
 static int keep_types(const char *types, promoterome *set, xm_error *err)
 {
     for (size_t i = 0; i < set->count; i++)
-        set->promoter[i].dropped = !is_listed(set->promoter[i].gene[GENE_TYPE], types);
+        set->promoter[i].dropped = !is_listed(set->promoter[i].gene[XM_GENE_TYPE], types);
     size_t kept = count_kept(set);
     if (kept > 0) {
         xm_note("kept %zu of %zu promoters, whose gene is %s", kept, set->count, types);
@@ -36,8 +36,8 @@ static int keep_types(const char *types, promoterome *set, xm_error *err)
     }
     xm_names seen = {0};
     for (size_t i = 0; i < set->count; i++) {
-        if (*set->promoter[i].gene[GENE_TYPE])
-            xm_names_add(&seen, set->promoter[i].gene[GENE_TYPE]);
+        if (*set->promoter[i].gene[XM_GENE_TYPE])
+            xm_names_add(&seen, set->promoter[i].gene[XM_GENE_TYPE]);
     }
     xm_examples examples = xm_names_examples(&seen);
     xm_names_free(&seen);
@@ -126,11 +126,12 @@ static champions find_champions(const promoterome *set, int key)
         if (own->dropped || *id == '\0')
             continue;
         stem.length = 0;
-        xm_buffer_bytes(&stem, id, key == GENE_ID ? xm_id_stem_length(id) : strlen(id));
+        xm_buffer_bytes(&stem, id, key == XM_GENE_ID ? xm_id_stem_length(id) : strlen(id));
         size_t known = found.keys.count;
         size_t index = xm_names_add(&found.keys, xm_buffer_text(&stem));
         const promoter *rival = index == known ? own : &set->promoter[found.best[index]];
-        found.ambiguous[index] |= strcmp(own->gene[SYMBOL], rival->gene[SYMBOL]) != 0;
+        found.ambiguous[index] |=
+            strcmp(own->gene[XM_GENE_SYMBOL], rival->gene[XM_GENE_SYMBOL]) != 0;
         if (index == known || own->score > rival->score)
             found.best[index] = i;
     }
@@ -147,7 +148,7 @@ static void free_champions(champions *found)
 
 static int keep_best(promoterome *set, xm_error *err)
 {
-    champions found = find_champions(set, SYMBOL);
+    champions found = find_champions(set, XM_GENE_SYMBOL);
     size_t genes = found.keys.count;
     for (size_t i = 0; i < set->count; i++)
         set->promoter[i].dropped = true;
@@ -171,7 +172,7 @@ int select_promoters(const options *opt, promoterome *set, xm_error *err)
 
 int write_dictionary(const char *path, int key, const promoterome *set, xm_error *err)
 {
-    static const char *const headings[GENE_KEYS] = {"symbol", "entrez", "ensembl"};
+    static const char *const headings[XM_GENE_KEYS] = {"symbol", "entrez", "ensembl"};
     champions found = find_champions(set, key);
     xm_output *out = NULL;
     if (found.keys.count == 0)

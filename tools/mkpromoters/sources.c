@@ -71,7 +71,7 @@ static void adopt_peaks(promoterome *set)
         promoter *peak = &set->promoter[i];
         *peak = promoter_at(set->peaks.interval[i], set->peaks.score[i]);
         peak->name = labels->names.name[i];
-        peak->gene[SYMBOL] = xm_labels_get(labels, i, gene);
+        peak->gene[XM_GENE_SYMBOL] = xm_labels_get(labels, i, gene);
         peak->cpg = xm_labels_get(labels, i, cpg);
     }
     if (gene != XM_NONE)

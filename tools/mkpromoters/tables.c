@@ -28,7 +28,7 @@ static void print_bed_row(const void *context, size_t index, xm_buffer *text)
     xm_buffer_char(text, '\t');
     xm_buffer_char(text, own->interval.strand);
     if (layout->has_genes || layout->has_cpg)
-        print_field(text, own->gene[SYMBOL], ".");
+        print_field(text, own->gene[XM_GENE_SYMBOL], ".");
     if (layout->has_cpg)
         print_field(text, own->cpg, ".");
     xm_buffer_char(text, '\n');
@@ -38,7 +38,7 @@ int write_bed(const char *path, const promoterome *set, xm_error *err)
 {
     bed_layout layout = {.set = set};
     for (size_t i = 0; i < set->count; i++) {
-        layout.has_genes = layout.has_genes || *set->promoter[i].gene[SYMBOL];
+        layout.has_genes = layout.has_genes || *set->promoter[i].gene[XM_GENE_SYMBOL];
         layout.has_cpg = layout.has_cpg || *set->promoter[i].cpg;
     }
     return xm_output_write(path, "", set->count, ROWS_PER_TASK, print_bed_row, &layout, err);
@@ -50,7 +50,7 @@ static void print_gene_row(const void *promoters, size_t index, xm_buffer *text)
     if (own->dropped)
         return;
     xm_buffer_string(text, own->name);
-    for (int fact = 0; fact < GENE_FACTS; fact++)
+    for (int fact = 0; fact < XM_GENE_FACTS; fact++)
         print_field(text, own->gene[fact], "NA");
     xm_buffer_char(text, '\n');
 }

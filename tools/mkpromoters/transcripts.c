@@ -36,10 +36,10 @@ static bool is_coding(const xm_transcript *transcript)
 
 static void take_gene(promoter *own, const xm_transcript *transcript)
 {
-    own->gene[SYMBOL] = symbol_of(transcript);
-    own->gene[ENTREZ] = transcript->entrez;
-    own->gene[GENE_ID] = transcript->gene;
-    own->gene[GENE_TYPE] = transcript->type;
+    own->gene[XM_GENE_SYMBOL] = symbol_of(transcript);
+    own->gene[XM_GENE_ENTREZ] = transcript->entrez;
+    own->gene[XM_GENE_ID] = transcript->gene;
+    own->gene[XM_GENE_TYPE] = transcript->type;
 }
 
 /* A cluster's gene is a protein-coding one if it can be, and then that with the most transcripts

@@ -22,16 +22,16 @@ typedef struct {
     bool skip_empty, keep_non_tf;
 } options;
 
-static int gather_sources(const options *opt, peak_sources *sources, xm_error *err)
+static int gather_sources(const options *opt, xm_peak_list *sources, xm_error *err)
 {
     const xm_strings *inputs = &opt->arguments.inputs;
     for (size_t i = 0; i < inputs->count; i++) {
-        if (sources_add(sources, inputs->item[i], opt->name, err) < 0)
+        if (xm_peak_list_add(sources, inputs->item[i], opt->name, err) < 0)
             return -1;
     }
-    if (opt->list && sources_read_list(sources, opt->list, err) < 0)
+    if (opt->list && xm_peak_list_read(sources, opt->list, err) < 0)
         return -1;
-    if (sources->files.names.count == 0 && sources_add(sources, "-", opt->name, err) < 0)
+    if (sources->files.names.count == 0 && xm_peak_list_add(sources, "-", opt->name, err) < 0)
         return -1;
     return sources_check(sources, err);
 }
@@ -158,7 +158,7 @@ done:
     xm_labels_free(&plan.known.corrections);
     xm_labels_free(&plan.known.experiments);
     xm_promoters_free(&plan.promoters);
-    sources_free(&plan.sources);
+    xm_peak_list_free(&plan.sources);
     return status;
 }
 

@@ -297,7 +297,7 @@ static int read_peaks(file_scan *scan, peak_tally *tally, xm_error *err)
 int scan_file(const scan_plan *plan, size_t file, collection *into, file_report *report,
               xm_error *err)
 {
-    const peak_sources *sources = &plan->sources;
+    const xm_peak_list *sources = &plan->sources;
     file_scan scan = {plan, file, .name = sources_signature_name(sources, file), .into = into};
     xm_peak_request request = plan->request;
     request.nameless = request.nameless || sources->name[file];

@@ -13,7 +13,7 @@ typedef struct {
     xm_promoters promoters;
     xm_windows windows;
     const xm_interval_index *usual_windows; /* for the comparison with chance */
-    peak_sources sources;
+    xm_peak_list sources;
     experiment_knowledge known;
     xm_peak_request request;
     bool scored;      /* a peak's value is its score, not 1 */

@@ -3,16 +3,11 @@
 #define SIGFETCH_DOWNLOAD_H
 
 #include "libcommon/base/buffer.h"
-#include "tools/sigfetch/digest.h"
+#include "libcommon/download/digest.h"
+#include "libcommon/download/version.h"
 #include "tools/sigfetch/inflater.h"
 
-enum { HEAD_BYTES = 512, VALIDATOR_BYTES = 256 };
-
-/* What tells one version of a remote file from another. */
-typedef struct {
-    char validator[VALIDATOR_BYTES]; /* a strong ETag or date; "" when the server gives none */
-    int64_t length;                  /* -1 when unknown */
-} remote_version;
+enum { HEAD_BYTES = 512 };
 
 typedef struct {
     /* Set by the caller. */
@@ -22,16 +17,16 @@ typedef struct {
     const char *checksum; /* "" when none is known */
     int64_t bytes;        /* -1 when unknown */
 
-    remote_version version;
+    xm_remote_version version;
     bool end_is_sure; /* the server has marked where the file ends */
-    digest received;
+    xm_digest received;
     char head[HEAD_BYTES + 1];
     int fd;
     const char *path;
     char *part, *state;  /* NULL for a stream */
     inflater *inflating; /* while a gzip file with no checksum arrives */
     xm_buffer held;      /* of a stream: received and not yet passed on */
-    digest replayed;     /* of a stream that is being read again from its start */
+    xm_digest replayed;  /* of a stream that is being read again from its start */
     bool replaying, finished;
 } download;
 
@@ -45,7 +40,7 @@ bool is_stream(const char *path);
 XM_MUST_CHECK int download_open(download *file, const char *path, xm_error *err);
 
 /* The server sends `version` from its first byte. */
-XM_MUST_CHECK int download_restart(download *file, remote_version version, xm_error *err);
+XM_MUST_CHECK int download_restart(download *file, xm_remote_version version, xm_error *err);
 XM_MUST_CHECK int download_add(download *file, const char *bytes, size_t length, xm_error *err);
 
 /* Verifies, and gives a file its name or a stream its last byte. */

@@ -1,15 +1,15 @@
 #include "tools/sigfetch/fetch.h"
 
 #include <curl/curl.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "libcommon/cli/note.h"
+#include "libcommon/download/manifest.h"
 #include "libcommon/io/folder.h"
-#include "libcommon/io/text.h"
-#include "tools/sigfetch/manifest.h"
 
 /* The texts are libcurl's. */
 typedef struct {
@@ -55,26 +55,10 @@ static int download_to(const fetch_options *opt, download *file, const char *pat
     return download_finish(file, err);
 }
 
-/* The list is as md5sum or sha256sum writes it. */
-static checksum find_in_list(const char *path, const char *name)
+static xm_checksum published_checksum(const fetch_options *opt, const download *file,
+                                      const char *list_name)
 {
-    checksum found = {0};
-    xm_error ignored;
-    xm_text *list = xm_text_open(path, &ignored);
-    for (char *line; list && xm_text_line(list, &line, &ignored) > 0;) {
-        char *sum = strsep(&line, " \t");
-        const char *listed = line ? line + strspn(line, " \t*") : "";
-        if (is_checksum(sum) && strcmp(listed + (strncmp(listed, "./", 2) == 0 ? 2 : 0), name) == 0)
-            snprintf(found.hex, sizeof found.hex, "%s", sum);
-    }
-    xm_text_close(list);
-    return found;
-}
-
-static checksum published_checksum(const fetch_options *opt, const download *file,
-                                   const char *list_name)
-{
-    checksum found = {0};
+    xm_checksum found = {0};
     xm_error ignored;
     address source;
     int memory = memfd_create("checksums", MFD_CLOEXEC);
@@ -82,7 +66,7 @@ static checksum published_checksum(const fetch_options *opt, const download *fil
     if (parse_address(file->url, list_name, &source, &ignored) == 0) {
         download list = download_from(&source);
         if (download_to(opt, &list, path, &ignored) == 0)
-            found = find_in_list(path, file->name);
+            found = xm_checksum_listed(path, file->name);
         download_close(&list);
     }
     if (*found.hex == '\0')
@@ -92,6 +76,32 @@ static checksum published_checksum(const fetch_options *opt, const download *fil
     free(path);
     close(memory);
     return found;
+}
+
+/* True when the file at `path` is what the manifest records for `set`, and what `wanted` asks for.
+ */
+static bool manifest_vouches(const char *manifest, const char *set, const char *path,
+                             const download *wanted)
+{
+    xm_manifest_entry entry = {set, basename(path), wanted->shown, .bytes = 0};
+    xm_checksum recorded = xm_manifest_checksum(manifest, &entry);
+    int fd = *recorded.hex ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    xm_digest found = xm_digest_start(strlen(wanted->checksum) == XM_MD5_DIGITS);
+    bool readable = xm_digest_add_file(&found, fd);
+    close(fd);
+    return readable && strcmp(xm_digest_sha256(found).hex, recorded.hex) == 0 &&
+           (wanted->bytes < 0 || wanted->bytes == found.bytes) &&
+           (*wanted->checksum == '\0' ||
+            strcasecmp(xm_digest_of_kind(found).hex, wanted->checksum) == 0);
+}
+
+static int record(const char *manifest, const char *set, const download *file, xm_error *err)
+{
+    xm_manifest_entry entry = {set, file->part ? basename(file->path) : "-", file->shown,
+                               file->received.bytes, xm_digest_sha256(file->received)};
+    return xm_manifest_add(manifest, &entry, err);
 }
 
 static int fetch_to(const fetch_options *opt, const fetch_request *request, download *file,
@@ -110,7 +120,7 @@ static int fetch_to(const fetch_options *opt, const fetch_request *request, down
                 "%s: exists, and is not what the manifest records for %s; move it, or give --force",
                 path, set);
     }
-    checksum published = {0};
+    xm_checksum published = {0};
     if (*request->checksum && !*file->checksum) {
         published = published_checksum(opt, file, request->checksum);
         file->checksum = published.hex;
@@ -118,10 +128,10 @@ static int fetch_to(const fetch_options *opt, const fetch_request *request, down
     int status = download_to(opt, file, path, err);
     if (status == 0)
         xm_note("%s: %lld bytes, SHA-256 %s%s", file->part ? path : file->shown,
-                (long long)file->received.bytes, digest_sha256(file->received).hex,
+                (long long)file->received.bytes, xm_digest_sha256(file->received).hex,
                 *file->checksum ? "; the checksum agrees" : "");
     if (status == 0 && (file->part || opt->manifest))
-        status = manifest_add(manifest, set, file, err);
+        status = record(manifest, set, file, err);
     file->checksum = "";
     download_close(file);
     return status;
@@ -144,7 +154,7 @@ static int fetch_from(const fetch_options *opt, const fetch_request *request, co
 {
     download file = download_from(source);
     file.bytes = request->bytes;
-    file.checksum = is_checksum(request->checksum) ? request->checksum : "";
+    file.checksum = xm_is_checksum(request->checksum) ? request->checksum : "";
     if (opt->dir && (*file.name == '\0' || *file.name == '.'))
         return xm_fail(err, "%s: names no plain file; name one with -o", file.shown);
     if (opt->dir && xm_folder_make_with_parents(opt->dir, err) < 0)

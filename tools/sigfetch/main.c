@@ -159,7 +159,7 @@ static void check_options(const options *opt)
         xm_cli_usage_error("give either -o FILE or --dir DIR");
     if (!opt->fetch.dir && to_stdout && isatty(STDOUT_FILENO))
         xm_cli_usage_error("the data would go to the terminal; give --dir DIR or -o FILE");
-    if (opt->checksum && !is_checksum(opt->checksum))
+    if (opt->checksum && !xm_is_checksum(opt->checksum))
         xm_cli_usage_error("--checksum takes an MD5 or SHA-256 in hex, not '%s'", opt->checksum);
     if (opt->base_url && !is_url(opt->base_url))
         xm_cli_usage_error("--base-url must start with https:// or http://");

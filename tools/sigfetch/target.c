@@ -8,14 +8,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "libcommon/base/number.h"
 #include "libcommon/io/staging.h"
-#include "libcommon/io/text.h"
 #include "tools/sigfetch/download.h"
 
 enum { WRITEBACK_BYTES = 16 << 20 };
-
-static const remote_version UNKNOWN_VERSION = {"", -1};
 
 static int cannot_write(const char *path, xm_error *err)
 {
@@ -43,39 +39,13 @@ bool is_stream(const char *path)
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-/* The state file has three lines: the URL, the validator and the length. */
-static bool write_state(const download *file)
-{
-    int fd = open(file->state, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return false;
-    int length = dprintf(fd, "%s\n%s\n%lld\n", file->shown, file->version.validator,
-                         (long long)file->version.length);
-    return close(fd) == 0 && length > 0;
-}
-
-static remote_version read_state(const download *file)
-{
-    xm_error ignored;
-    xm_text *text = xm_text_open(file->state, &ignored);
-    remote_version version = UNKNOWN_VERSION;
-    char *line;
-    bool usable = text && xm_text_line(text, &line, &ignored) > 0 &&
-                  strcmp(line, file->shown) == 0 && xm_text_line(text, &line, &ignored) > 0 &&
-                  snprintf(version.validator, VALIDATOR_BYTES, "%s", line) < VALIDATOR_BYTES &&
-                  xm_text_line(text, &line, &ignored) > 0 &&
-                  xm_integer_parse(line, &version.length);
-    xm_text_close(text);
-    return usable ? version : UNKNOWN_VERSION;
-}
-
 /* The last byte is always fetched again, so that even a whole part has a range to ask for. */
 static int take_up_part(download *file, off_t size, xm_error *err)
 {
-    file->version = read_state(file);
+    file->version = xm_version_read(file->state, file->shown);
     off_t kept = *file->version.validator && size > HEAD_BYTES ? size - 1 : 0;
     if (ftruncate(file->fd, kept) < 0 || pread(file->fd, file->head, HEAD_BYTES, 0) < 0 ||
-        !digest_add_file(&file->received, file->fd))
+        !xm_digest_add_file(&file->received, file->fd))
         return cannot_write(file->part, err);
     return 0;
 }
@@ -83,8 +53,8 @@ static int take_up_part(download *file, off_t size, xm_error *err)
 int download_open(download *file, const char *path, xm_error *err)
 {
     file->path = path;
-    file->version = UNKNOWN_VERSION;
-    file->received = digest_start(strlen(file->checksum) == MD5_DIGITS);
+    file->version = XM_UNKNOWN_VERSION;
+    file->received = xm_digest_start(strlen(file->checksum) == XM_MD5_DIGITS);
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, with a message */
     if (is_stream(path)) {
         file->fd = xm_staging_open(path, err);
@@ -107,15 +77,15 @@ int download_open(download *file, const char *path, xm_error *err)
     return take_up_part(file, opened.st_size, err);
 }
 
-int download_restart(download *file, remote_version version, xm_error *err)
+int download_restart(download *file, xm_remote_version version, xm_error *err)
 {
     file->version = version;
     /* Bytes that went down a stream cannot be taken back, so the new ones must repeat them. */
     file->replaying = !file->part && file->received.bytes > (int64_t)file->held.length;
-    file->replayed = digest_start(false);
+    file->replayed = xm_digest_start(false);
     if (file->replaying)
         return 0;
-    file->received = digest_start(file->received.with_md5);
+    file->received = xm_digest_start(file->received.with_md5);
     file->held.length = 0;
     memset(file->head, 0, sizeof file->head);
     if (!file->part)
@@ -124,7 +94,8 @@ int download_restart(download *file, remote_version version, xm_error *err)
     file->inflating = NULL;
     /* In this order, old bytes never lie beside a new validator. */
     unlink(file->state);
-    if (ftruncate(file->fd, 0) < 0 || (*version.validator && !write_state(file)))
+    if (ftruncate(file->fd, 0) < 0 ||
+        (*version.validator && !xm_version_write(file->state, file->shown, &version)))
         return cannot_write(file->part, err);
     struct statvfs disk;
     if (fstatvfs(file->fd, &disk) == 0 && disk.f_blocks > 0 &&
@@ -146,12 +117,12 @@ static int changed_in_stream(const download *file, xm_error *err)
 static int replay(download *file, const char **bytes, size_t *length, xm_error *err)
 {
     size_t repeated = XM_MIN(*length, (size_t)(file->received.bytes - file->replayed.bytes));
-    digest_add(&file->replayed, *bytes, repeated);
+    xm_digest_add(&file->replayed, *bytes, repeated);
     *bytes += repeated;
     *length -= repeated;
     if (file->replayed.bytes < file->received.bytes)
         return 0;
-    if (strcmp(digest_sha256(file->replayed).hex, digest_sha256(file->received).hex) != 0)
+    if (strcmp(xm_digest_sha256(file->replayed).hex, xm_digest_sha256(file->received).hex) != 0)
         return changed_in_stream(file, err);
     file->replaying = false;
     return 0;
@@ -178,11 +149,11 @@ int download_add(download *file, const char *bytes, size_t length, xm_error *err
     if (length == 0)
         return 0;
     size_t before = (size_t)file->received.bytes;
-    digest_add(&file->received, bytes, length);
+    xm_digest_add(&file->received, bytes, length);
     if (before < HEAD_BYTES) {
         memcpy(file->head + before, bytes, XM_MIN(length, HEAD_BYTES - before));
         if (before + length >= HEAD_BYTES && verify_head(file, err) < 0) {
-            file->version = UNKNOWN_VERSION;
+            file->version = XM_UNKNOWN_VERSION;
             return -1;
         }
     }
@@ -198,7 +169,7 @@ int download_add(download *file, const char *bytes, size_t length, xm_error *err
 
 int download_finish(download *file, xm_error *err)
 {
-    file->version = UNKNOWN_VERSION; /* what fails now is not worth resuming */
+    file->version = XM_UNKNOWN_VERSION; /* what fails now is not worth resuming */
     if (file->replaying)
         return changed_in_stream(file, err);
     if (verify_head(file, err) < 0 || verify_whole(file, err) < 0)

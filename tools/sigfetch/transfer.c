@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "libcommon/base/clock.h"
-#include "libcommon/base/number.h"
 #include "libcommon/cli/cli.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/cli/progress.h"
@@ -45,24 +44,13 @@ static const char *validator_of(CURL *curl)
     return curl_getdate(modified, NULL) < sent ? modified : "";
 }
 
-/* Reads "bytes FIRST-LAST/LENGTH". */
-static bool parse_range(const char *text, int64_t *first, int64_t *length)
-{
-    double start;
-    const char *slash = strchr(text, '/');
-    if (strncasecmp(text, "bytes ", 6) != 0 || !xm_number_scan(text + 6, &start) ||
-        fabs(start) > 0x1p53 || !slash)
-        return false;
-    *first = (int64_t)start;
-    return xm_integer_parse(slash + 1, length);
-}
-
 /* Some servers honour Range and ignore If-Range, so the validator is compared here too. */
 static outcome accept_range(const attempt *call)
 {
-    remote_version *version = &call->file->version;
+    xm_remote_version *version = &call->file->version;
     int64_t first, length;
-    if (call->offset == 0 || !parse_range(header(call->curl, "Content-Range"), &first, &length) ||
+    if (call->offset == 0 ||
+        !xm_content_range_parse(header(call->curl, "Content-Range"), &first, &length) ||
         first != call->offset || (version->length >= 0 && length != version->length) ||
         strcmp(validator_of(call->curl), version->validator) != 0) {
         xm_error_set(call->err, call->file->shown, 0, "the server sent a part that does not fit");
@@ -93,9 +81,9 @@ static outcome accept_response(attempt *call)
     curl_easy_getinfo(call->curl, CURLINFO_HTTP_VERSION, &protocol);
     call->file->end_is_sure = length >= 0 || protocol >= CURL_HTTP_VERSION_2_0 ||
                               strcasestr(header(call->curl, "Transfer-Encoding"), "chunked");
-    remote_version version = {.length = length};
-    if (snprintf(version.validator, VALIDATOR_BYTES, "%s", validator_of(call->curl)) >=
-        VALIDATOR_BYTES)
+    xm_remote_version version = {.length = length};
+    if (snprintf(version.validator, XM_VALIDATOR_BYTES, "%s", validator_of(call->curl)) >=
+        XM_VALIDATOR_BYTES)
         version.validator[0] = '\0';
     return download_restart(call->file, version, call->err) < 0 ? FAILED : DONE;
 }

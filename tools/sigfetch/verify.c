@@ -41,7 +41,7 @@ int verify_head(const download *file, xm_error *err)
 static int verify_checksum(const download *file, xm_error *err)
 {
     bool md5 = file->received.with_md5;
-    checksum found = digest_of_kind(file->received);
+    xm_checksum found = xm_digest_of_kind(file->received);
     if (strcasecmp(found.hex, file->checksum) == 0)
         return 0;
     return xm_fail(err, "%s: its %s checksum is %s, not %s; it is damaged or another version",
