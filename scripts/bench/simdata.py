@@ -1,20 +1,43 @@
 #!/usr/bin/python3
-"""simdata at the sizes that the other benchmarks ask of it."""
+"""simdata's outputs. It reads nothing, and only its counts have a peer."""
 
-from harness import measure, report, shell, start
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-REMAP = "--n-promoters 25000 --n-signatures 3600 --density 0.36"
-JOBS = {
-    "default": "",
-    "25,000 x 3,600, 36% dense": REMAP,
-    "25,000 x 14,000, 36% dense": f"{REMAP} --n-signatures 14000",
-    "counts of 1,000 samples": f"{REMAP} --n-groups 100 --n-replicates 10 --write counts",
-    "10 million peaks": "--n-promoters 25000 --n-signatures 1300 --write peaks",
-    "2 million reads": "--n-groups 1 --n-replicates 1 --depth 2e6 --write cage",
-    "genome and 7-way alignments": "--write genome,alignments",
+from harness import Job, main
+
+PROMOTERS = [("small", 1_000), ("usual", 10_000), ("10x", 100_000)]
+OUTPUTS = {
+    "counts": ("100 samples", "--n-groups 25 --n-replicates 4"),
+    "signatures": ("1,000 signatures", "--n-signatures 1000"),
+    "peaks": ("100 signatures", "--n-signatures 100"),
+    "cage": ("20 reads", "--n-groups 1 --n-replicates 1 --depth {reads}"),
+    "array": ("2 arrays", "--n-groups 1 --n-replicates 2"),
+    "genome,alignments": ("3 species", "--n-species 3"),
 }
 
-start("simdata")
-for job, options in JOBS.items():
-    report(f"simdata, {job}", measure(f"simdata -o made {options}", runs=1))
-    shell("rm -r made")
+# Only the draws and the table.
+RNBINOM = """
+rows <- as.integer(commandArgs(TRUE))
+counts <- matrix(rnbinom(100 * rows, mu = 200 * rlnorm(rows, 0, 0.9), size = 50), rows)
+data.table::fwrite(data.table::as.data.table(counts), "counts.tsv", sep = "\\t")
+"""
+
+
+def jobs() -> Iterator[Job]:
+    for output, (shape, options) in OUTPUTS.items():
+        for size, rows in PROMOTERS:
+            yield Job(
+                f"simdata --write {output}",
+                size,
+                f"{rows:,} promoters x {shape}",
+                f"rm -rf made; simdata -o made --write {output} --n-promoters {rows} "
+                + options.format(reads=20 * rows),
+                partial(Path("counts.R").write_text, RNBINOM),
+                peers={"rnbinom": f"Rscript counts.R {rows}"} if output == "counts" else {},
+            )
+
+
+if __name__ == "__main__":
+    main("simdata", jobs())
