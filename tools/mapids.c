@@ -55,9 +55,10 @@ static void count_row(const char *name, size_t *count, xm_names *examples)
 
 static mapping link_rows(const xm_table *table, const xm_idmap *map, int ambiguous)
 {
-    mapping rows = {.link = xm_alloc(map->start[table->rows.count], sizeof *rows.link)};
+    mapping rows = {.link = xm_alloc(map->of_row.start[table->rows.count], sizeof *rows.link)};
+    size_t *number = xm_alloc(map->targets.count, sizeof *number); /* among those kept, plus 1 */
     for (size_t row = 0; row < table->rows.count; row++) {
-        size_t count = map->start[row + 1] - map->start[row];
+        size_t count = xm_list_length(&map->of_row, row);
         if (count == 0)
             count_row(table->rows.name[row], &rows.unmapped, &rows.unmapped_examples);
         if (count > 1) {
@@ -65,10 +66,16 @@ static mapping link_rows(const xm_table *table, const xm_idmap *map, int ambiguo
             count = ambiguous == AMBIGUOUS_ALL ? count : ambiguous == AMBIGUOUS_FIRST;
         }
         for (size_t i = 0; i < count; i++) {
-            const char *target = map->targets.name[map->target[map->start[row] + i]];
-            rows.link[rows.count++] = (xm_row_link){row, xm_names_add(&rows.targets, target)};
+            size_t target = xm_list(&map->of_row, row)[i];
+            if (!number[target]) {
+                xm_names_append(&rows.targets, map->targets.name[target]);
+                number[target] = rows.targets.count;
+            }
+            rows.link[rows.count++] = (xm_row_link){row, number[target] - 1};
         }
     }
+    xm_names_settle(&rows.targets);
+    free(number);
     return rows;
 }
 

@@ -2,7 +2,7 @@
 
 #include "libcommon/arrays/cel_formats.h"
 #include "libcommon/base/memory.h"
-#include "libcommon/base/number.h"
+#include "libcommon/table/scan.h"
 
 static int read_header(xm_text *text, xm_chip *chip, xm_error *err)
 {
@@ -25,7 +25,7 @@ static bool parse_cell(const char *line, const xm_chip *chip, size_t *cell, floa
     for (size_t i = 0; i < XM_COUNT(number); i++) {
         while (*line == ' ' || *line == '\t')
             line++;
-        line = xm_number_scan(line, &number[i]);
+        line = xm_scan_number(line, &number[i]);
         if (!line || (*line != ' ' && *line != '\t'))
             return false;
     }

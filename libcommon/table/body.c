@@ -1,9 +1,9 @@
 #include "libcommon/table/body.h"
 
-#include "libcommon/base/digits.h"
 #include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
+#include "libcommon/table/clean_line.h"
 #include "libcommon/table/dates.h"
 
 typedef enum { ROW_VALUES, ROW_SUMMARY, ROW_UNNAMED, ROW_END, ROW_VOID } row_kind;
@@ -21,97 +21,16 @@ typedef struct {
     size_t count, valued, row_capacity, value_capacity;
 } parsed_block;
 
-/* Fields to pass over, and then fields of values. */
-typedef struct {
-    size_t skipped, taken;
-} field_run;
-
 typedef struct {
     const xm_dialect *dialect;
     const xm_layout *layout;
     const xm_table_request *request;
-    field_run *run; /* the fields after the name; NULL when no line can be clean */
-    size_t runs;
+    xm_line_plan plan;
     size_t last_line; /* that the limit allows */
     parsed_block *parsed;
     xm_body *body;
     size_t link_capacity, value_capacity, line_capacity;
 } body_reader;
-
-static void plan_runs(body_reader *reader)
-{
-    const xm_layout *layout = reader->layout;
-    const xm_dialect *dialect = reader->dialect;
-    if (layout->name_field != 0 || dialect->indent || dialect->decimal_comma ||
-        (reader->request && reader->request->key))
-        return;
-    reader->run = xm_alloc(layout->columns.count + 1, sizeof *reader->run);
-    size_t next = 1;
-    for (size_t column = 0; column < layout->columns.count; column++) {
-        size_t field = layout->value_field[column];
-        if (column == 0 || field != next)
-            reader->run[reader->runs++].skipped = field - next;
-        reader->run[reader->runs - 1].taken++;
-        next = field + 1;
-    }
-    reader->run[reader->runs++].skipped = layout->width - next;
-}
-
-/* The end of the field at `at`, or NULL when it needs the careful path. */
-static const char *skip_field(const char *at, char separator)
-{
-    if (*at == '"') {
-        at = strchr(at + 1, '"');
-        return at ? at + 1 : NULL;
-    }
-    if (*at == ' ')
-        return NULL;
-    const char *end = at;
-    xm_scan_short_integer(&end);
-    return *end == separator ? end : strchrnul(end, separator);
-}
-
-/* `at` is the separator before the first value. */
-static const char *scan_values(const char *at, char separator, size_t count, double *values)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (*at++ != separator)
-            return NULL;
-        const char *end = at;
-        values[i] = xm_scan_short_integer(&end);
-        if (end == at || *end != separator)
-            end = xm_number_scan(at, &values[i]);
-        if (!end)
-            return NULL;
-        at = end;
-    }
-    return at;
-}
-
-/* The fast path. Returns the row's name, or NULL without changing the line. */
-static const char *parse_clean_line(const body_reader *reader, char *line, double *values)
-{
-    char separator = reader->dialect->separator;
-    bool quoted = *line == '"';
-    char *name = line + quoted;
-    /* The last two bytes start the no-break spaces. */
-    const char stops[] = {'"', '\t', (char)(quoted ? '"' : separator), '\xc2', '\xe2', '\0'};
-    char *name_end = name + strcspn(name, stops);
-    if (name_end == name || (unsigned char)*name <= '#' || name_end[-1] == ' ' ||
-        quoted != (*name_end == '"'))
-        return NULL;
-    const char *at = name_end + quoted;
-    for (const field_run *run = reader->run; at && run < reader->run + reader->runs; run++) {
-        for (size_t i = 0; at && i < run->skipped; i++)
-            at = *at == separator ? skip_field(at + 1, separator) : NULL;
-        at = at ? scan_values(at, separator, run->taken, values) : NULL;
-        values += run->taken;
-    }
-    if (!at || *at != '\0')
-        return NULL;
-    *name_end = '\0';
-    return name;
-}
 
 static int parse_values(const body_reader *reader, const xm_block *block, const xm_fields *fields,
                         double *values, xm_error *err)
@@ -138,7 +57,10 @@ static int parse_values(const body_reader *reader, const xm_block *block, const 
 static row_kind kind_of_name(const body_reader *reader, const char *name)
 {
     bool summary = reader->request ? xm_is_summary_row(name) : xm_field_names_totals(name);
-    return summary ? ROW_SUMMARY : ROW_VALUES;
+    if (summary)
+        return ROW_SUMMARY;
+    bool keyed = reader->request && reader->request->key;
+    return keyed && xm_field_is_blank_name(name) ? ROW_UNNAMED : ROW_VALUES;
 }
 
 /* A line that starts with '#' is a row when it is laid out as one. */
@@ -170,7 +92,7 @@ static int parse_any_line(const body_reader *reader, const xm_block *block, char
         row->kind = ROW_END;
     } else if (kind_of_name(reader, first) == ROW_SUMMARY || is_caption(reader, fields)) {
         *row = (parsed_row){ROW_SUMMARY, first, row->line};
-    } else if (reader->request && reader->request->key && xm_field_is_blank_name(row->name)) {
+    } else if (kind_of_name(reader, row->name) == ROW_UNNAMED) {
         row->kind = ROW_UNNAMED;
     } else if (!balanced) {
         return xm_block_fail(block, err,
@@ -192,17 +114,16 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     parsed_block parsed = reader->parsed[worker];
     int status = 0;
     parsed.count = parsed.valued = 0;
-    for (char *line; status == 0 && (line = xm_block_line(block));) {
-        if (*line == '\0')
-            continue;
+    while (status == 0 && block->at < block->end) {
         XM_RESERVE(parsed.row, parsed.row_capacity, parsed.count + 1);
         XM_RESERVE(parsed.values, parsed.value_capacity, (parsed.valued + 1) * width);
         double *values = parsed.values + parsed.valued * width;
-        parsed_row row = {.line = block->line, .kind = ROW_VOID};
-        row.name = reader->run ? parse_clean_line(reader, line, values) : NULL;
+        parsed_row row = {.line = block->line + 1, .kind = ROW_VOID};
+        row.name = xm_clean_line_parse(&reader->plan, block, values);
+        char *line = row.name ? NULL : xm_block_line(block);
         if (row.name)
             row.kind = kind_of_name(reader, row.name);
-        else if (block->line > 1 || strncmp(line, "sep=", 4) != 0)
+        else if (*line && (block->line > 1 || strncmp(line, "sep=", 4) != 0))
             status = parse_any_line(reader, block, line, &parsed.fields, &row, values, err);
         parsed.row[parsed.count] = row;
         parsed.count += row.kind != ROW_VOID;
@@ -218,28 +139,35 @@ static void stop_following(const xm_names *like, xm_body *body)
     body->is_like = false;
 }
 
-static int add_row(body_reader *reader, const char *file, const parsed_row *row, xm_error *err)
+static void add_row(const xm_table_request *request, const parsed_row *row, xm_body *body)
+{
+    if (body->is_like && (body->count == request->like->count ||
+                          strcmp(row->name, request->like->name[body->count]) != 0))
+        stop_following(request->like, body);
+    if (body->link) {
+        size_t index = body->is_like ? body->count : xm_names_add(&body->names, row->name);
+        body->link[body->count] = (xm_row_link){body->count, index};
+    } else if (!body->is_like) {
+        xm_names_append(&body->names, row->name);
+    }
+    body->line[body->count++] = row->line;
+}
+
+static int refuse_repeats(const body_reader *reader, const char *file, xm_error *err)
 {
     xm_body *body = reader->body;
-    if (body->is_like) {
-        const xm_names *like = reader->request->like;
-        if (body->count == like->count || strcmp(row->name, like->name[body->count]) != 0)
-            stop_following(like, body);
-    }
-    size_t index = body->is_like ? body->count : xm_names_add(&body->names, row->name);
-    if (index != body->count && !(reader->request && reader->request->merges))
-        return xm_fail_at(
-            err, file, row->line, "'%s' is also the name of line %zu%s; %s", row->name,
-            body->line[index],
-            xm_looks_like_date(row->name)
-                ? ", and looks like a gene symbol that a spreadsheet turned into a date"
-                : "",
-            reader->request ? "make row names unique, or merge such rows with "
-                              "--duplicates in cage2cpm or mapids"
-                            : "row names must be unique");
-    body->link[body->count] = (xm_row_link){body->count, index};
-    body->line[body->count++] = row->line;
-    return 0;
+    size_t repeat = xm_names_settle(&body->names);
+    if (repeat == XM_NONE)
+        return 0;
+    const char *name = body->names.name[repeat];
+    return xm_fail_at(err, file, body->line[repeat], "'%s' is also the name of line %zu%s; %s",
+                      name, body->line[xm_names_find(&body->names, name)],
+                      xm_looks_like_date(name)
+                          ? ", and looks like a gene symbol that a spreadsheet turned into a date"
+                          : "",
+                      reader->request ? "make row names unique, or merge such rows with "
+                                        "--duplicates in cage2cpm or mapids"
+                                      : "row names must be unique");
 }
 
 static int merge_block(void *context, xm_block *block, size_t worker, xm_error *err)
@@ -247,25 +175,27 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     body_reader *reader = context;
     xm_body *body = reader->body;
     const parsed_block *parsed = &reader->parsed[worker];
-    size_t rows = body->count + parsed->valued;
+    size_t rows =
+        XM_MAX(body->count + parsed->valued, body->is_like ? reader->request->like->count : 0);
     size_t width = reader->layout->columns.count;
     if (block->line + block->lines > reader->last_line)
         return xm_fail_at(err, block->file, reader->last_line + 1,
                           "more rows than the limit of %zu", XM_MAX_ROWS);
     XM_RESERVE(body->line, reader->line_capacity, rows);
-    XM_RESERVE(body->link, reader->link_capacity, rows);
+    if (reader->request && reader->request->merges)
+        XM_RESERVE(body->link, reader->link_capacity, rows);
     XM_RESERVE(body->values, reader->value_capacity, rows * width);
     memcpy(body->values + body->count * width, parsed->values,
            parsed->valued * width * sizeof(double));
     for (const parsed_row *row = parsed->row; row < parsed->row + parsed->count; row++) {
-        if (row->kind == ROW_VALUES && add_row(reader, block->file, row, err) < 0)
-            return -1;
+        if (row->kind == ROW_VALUES)
+            add_row(reader->request, row, body);
         if (row->kind == ROW_SUMMARY)
             xm_names_add(&body->summaries, row->name);
         body->unnamed += row->kind == ROW_UNNAMED;
         body->closed |= row->kind == ROW_END;
     }
-    return 0;
+    return refuse_repeats(reader, block->file, err);
 }
 
 int xm_body_read(const xm_records *in, const xm_layout *layout, const xm_table_request *request,
@@ -277,7 +207,7 @@ int xm_body_read(const xm_records *in, const xm_layout *layout, const xm_table_r
                           .last_line = xm_text_line_number(in->text) + XM_MAX_ROWS,
                           .parsed = xm_alloc(xm_threads(), sizeof *reader.parsed),
                           .body = body};
-    plan_runs(&reader);
+    reader.plan = xm_line_plan_make(layout, reader.dialect);
     const xm_names *like = request ? request->like : NULL;
     body->is_like = like != NULL;
     int status = xm_text_blocks(in->text, parse_block, merge_block, &reader, err);
@@ -289,7 +219,7 @@ int xm_body_read(const xm_records *in, const xm_layout *layout, const xm_table_r
         free(reader.parsed[worker].values);
     }
     free(reader.parsed);
-    free(reader.run);
+    free(reader.plan.run);
     return status;
 }
 

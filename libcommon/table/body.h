@@ -8,7 +8,7 @@
 typedef struct {
     xm_names names;    /* distinct */
     bool is_like;      /* they are the request's `like`, and `names` is empty */
-    xm_row_link *link; /* per row read: its name */
+    xm_row_link *link; /* per row read: its name; NULL unless the request merges */
     double *values;    /* per row read, as in an xm_table */
     size_t *line;
     size_t count;

@@ -16,6 +16,7 @@ typedef struct {
     xm_row_link *link; /* from the matrix's rows to the names in `rows` */
     size_t links, link_capacity;
     size_t *sample; /* per column of the matrix, or XM_NONE */
+    double *sums;   /* column-major, since a cell's entries come together */
     xm_table table;
 } matrix_reader;
 
@@ -169,7 +170,7 @@ static int add_entries(void *context, const xm_mtx_batch *batch, xm_error *err)
             return xm_fail_at(err, batch->block->file, xm_mtx_entry_line(batch, i),
                               "the count is negative; give the matrix of raw counts");
         if (sample != XM_NONE)
-            xm_table_row(&reader->table, batch->position[i].row)[sample] += count;
+            reader->sums[sample * reader->header.rows + batch->position[i].row] += count;
     }
     return 0;
 }
@@ -181,12 +182,17 @@ static int sum_matrix(matrix_reader *reader, xm_sheet *cells, xm_error *err)
     if (xm_mtx_read_header(reader->text, &reader->header, &reader->rows, &reader->columns, err) <
             0 ||
         name_rows(reader, err) < 0 || assign_columns(reader, cells, err) < 0 ||
-        xm_memory_require(16.0 * (double)header->rows * (double)table->columns.count, table->file,
+        xm_memory_require(24.0 * (double)header->rows * (double)table->columns.count, table->file,
                           err) < 0)
         return -1;
-    table->values = xm_alloc(header->rows, table->columns.count * sizeof(double));
+    reader->sums = xm_alloc(header->rows, table->columns.count * sizeof(double));
     if (xm_mtx_read_entries(reader->text, header, add_entries, reader, err) < 0)
         return -1;
+    table->values = xm_alloc(header->rows, table->columns.count * sizeof(double));
+    for (size_t row = 0; row < header->rows; row++) {
+        for (size_t sample = 0; sample < table->columns.count; sample++)
+            xm_table_row(table, row)[sample] = reader->sums[sample * header->rows + row];
+    }
     xm_table_merge_rows(table, reader->link, reader->links, &reader->rows.names,
                         reader->request->rule);
     return 0;
@@ -206,6 +212,7 @@ int xm_cells_read_matrix(xm_text *text, xm_sheet *cells, const xm_table_request 
     xm_labels_free(&reader.columns);
     free(reader.link);
     free(reader.sample);
+    free(reader.sums);
     return status;
 }
 

@@ -26,12 +26,12 @@ static size_t month_length(const char *text)
 
 bool xm_looks_like_date(const char *name)
 {
-    size_t lead = strspn(name, DIGITS);
+    size_t lead = xm_is_digit(*name) ? strspn(name, DIGITS) : 0;
     double value;
     if (lead == 1 && strstr(name, "E+") && xm_number_parse(name, &value))
         return true;
     /* The worm has real genes such as apr-1 and sep-1; a spreadsheet writes Apr-01. */
-    size_t month = lead == 0 && strlen(name) == 6 && name[3] == '-' ? month_length(name) : 0;
+    size_t month = lead == 0 && strnlen(name, 7) == 6 && name[3] == '-' ? month_length(name) : 0;
     if (lead == 0)
         return month == 3 && *name < 'a' && name[1] >= 'a' && strspn(name + 4, DIGITS) == 2;
 
@@ -56,8 +56,8 @@ bool xm_looks_like_date(const char *name)
 static bool is_day_number(const char *name)
 {
     int64_t day;
-    return strlen(name) == 5 && xm_integer_parse(name, &day) && day >= FIRST_DAY_NUMBER &&
-           day <= LAST_DAY_NUMBER;
+    return xm_is_digit(*name) && strlen(name) == 5 && xm_integer_parse(name, &day) &&
+           day >= FIRST_DAY_NUMBER && day <= LAST_DAY_NUMBER;
 }
 
 void xm_warn_of_dates(const xm_names *names, const char *file)

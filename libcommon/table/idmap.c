@@ -4,6 +4,7 @@
 
 #include "libcommon/base/accession.h"
 #include "libcommon/base/number.h"
+#include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
 #include "libcommon/table/dates.h"
 #include "libcommon/table/geo.h"
@@ -13,12 +14,11 @@ static const char LIST_MARK[] = "///";
 
 enum { BED_NAME = 3, BED_GENE = 6 };
 
-/* An entry whose key has the stable ID of some rows. */
+/* Names on their way to a look-up, which is faster for many at once. */
 typedef struct {
-    size_t row;    /* the row with exactly its key, or XM_NONE */
-    size_t target; /* offset in `texts` */
-    size_t next;   /* with the same stable ID, plus 1 */
-} entry;
+    xm_buffer texts; /* each with its NUL */
+    size_t count;
+} name_queue;
 
 typedef struct {
     const xm_idmap_options *options;
@@ -26,23 +26,67 @@ typedef struct {
     xm_records in;
     size_t width;
     xm_buffer texts; /* every line's fields, each with its NUL */
-    xm_buffer id;
-    xm_names stable;  /* of the table's rows */
-    size_t *only_row; /* per stable ID: its row, or XM_NONE when it has several */
-    size_t *group;    /* per row, an index into `stable` */
+    name_queue scratch;
+    xm_names stable; /* of the table's rows */
+    size_t *group;   /* per row, an index into `stable` */
     size_t from, to;
     bool bed;
 } map_reader;
 
-static const char *stable_id(map_reader *reader, const char *name)
+static const char *next_text(const char *text)
 {
-    reader->id.length = 0;
-    xm_buffer_string(&reader->id, name);
-    char *id = xm_buffer_text(&reader->id);
+    return text + strlen(text) + 1;
+}
+
+static char *enqueue(name_queue *queue, const char *name, size_t length)
+{
+    xm_buffer_bytes(&queue->texts, name, length);
+    xm_buffer_char(&queue->texts, '\0');
+    queue->count++;
+    return queue->texts.data + queue->texts.length - length - 1;
+}
+
+static const char *enqueue_stable_id(const map_reader *reader, name_queue *queue, const char *name,
+                                     size_t length)
+{
+    char *id = enqueue(queue, name, length);
     for (char *at = id; reader->options->ignore_case && *at; at++)
         *at = (char)toupper((unsigned char)*at);
-    id[xm_id_stem_length(id)] = '\0';
+    size_t stem = xm_id_stem_length(id);
+    id[stem] = '\0';
+    queue->texts.length -= length - stem;
     return id;
+}
+
+/* Empties the queue, and returns each name's index in `names`, which gains the new ones if `add`.
+ */
+static size_t *look_up(name_queue *queue, xm_names *names, bool add)
+{
+    enum { BATCH = 64 };
+    size_t *index = xm_alloc(queue->count, sizeof *index);
+    const char *text = queue->texts.data;
+    for (size_t first = 0; first < queue->count; first += BATCH) {
+        const char *batch[BATCH];
+        size_t count = XM_MIN(BATCH, queue->count - first);
+        for (size_t i = 0; i < count; i++, text = next_text(text))
+            batch[i] = text;
+        xm_names_find_each(names, batch, count, index + first);
+        for (size_t i = 0; add && i < count; i++) {
+            if (index[first + i] == XM_NONE)
+                index[first + i] = xm_names_add(names, batch[i]);
+        }
+    }
+    xm_buffer_free(&queue->texts);
+    queue->count = 0;
+    return index;
+}
+
+/* The index of a name's stable ID among those of the table, or XM_NONE. */
+static size_t find_group(map_reader *reader, const char *name)
+{
+    reader->scratch.texts.length = 0;
+    return xm_names_find(&reader->stable,
+                         enqueue_stable_id(reader, &reader->scratch, name, strlen(name)));
 }
 
 /* True for BED with strands, which needs no header to show its columns. */
@@ -91,24 +135,26 @@ static int read_lines(map_reader *reader, xm_error *err)
     return more;
 }
 
-/* Cuts the first item off a list such as "A /// B", into `item`. Returns NULL at the end. */
-static const char *next_item(const char **list, xm_buffer *item)
+/* Cuts the first item off a list such as "A /// B", and gives its length. NULL at the end. */
+static const char *next_item(const char **list, size_t *length)
 {
     const char *from = *list;
-    const char *mark = from ? strstr(from, LIST_MARK) : NULL;
+    if (!from)
+        return NULL;
+    const char *end = strchrnul(from, *LIST_MARK);
+    const char *mark = *end ? strstr(end, LIST_MARK) : NULL;
     *list = mark ? mark + strlen(LIST_MARK) + strspn(mark + strlen(LIST_MARK), " ") : NULL;
-    if (!mark)
-        return from;
-    while (mark > from && mark[-1] == ' ')
-        mark--;
-    item->length = 0;
-    xm_buffer_bytes(item, from, (size_t)(mark - from));
-    return xm_buffer_text(item);
+    end = mark ? mark : end + strlen(end);
+    while (end > from && end[-1] == ' ')
+        end--;
+    *length = (size_t)(end - from);
+    return from;
 }
 
-static const char *next_text(const char *text)
+static bool is_blank_item(const char *item, size_t length)
 {
-    return text + strlen(text) + 1;
+    char text[sizeof "#N/A"] = "";
+    return length < sizeof text && xm_field_is_blank_name(memcpy(text, item, length));
 }
 
 /* The column that holds most of the table's IDs; the first of equals. */
@@ -124,7 +170,7 @@ static size_t best_matching_column(map_reader *reader, size_t first)
     for (const char *text = reader->texts.data; text < end; text = next_text(text)) {
         size_t group = column == reader->to || xm_field_is_blank_name(text)
                            ? XM_NONE
-                           : xm_names_find(&reader->stable, stable_id(reader, text));
+                           : find_group(reader, text);
         if (group != XM_NONE) {
             uint64_t *word = &seen[column * words + group / 64];
             size_t added = ~*word >> group % 64 & 1;
@@ -203,94 +249,103 @@ static int choose_columns(map_reader *reader, xm_error *err)
     return options->to ? 0 : choose_target_column(reader, first, err);
 }
 
+/* A key of the dictionary. Both texts lie in the reader's. */
+typedef struct {
+    const char *key, *targets;
+    size_t length; /* of the key */
+} entry;
+
 typedef struct {
     entry *entry;
     size_t count, capacity;
-    size_t *head, *tail; /* per group, an entry plus 1 */
-    xm_names examples;   /* of keys */
+    xm_lists of_group; /* the entries with each stable ID */
 } entry_index;
 
-static void add_entry(map_reader *reader, const char *key, const char *target, entry_index *index)
+static entry_index index_entries(map_reader *reader)
 {
-    enum { EXAMPLES = 10 };
-    if (xm_field_is_blank_name(key))
-        return;
-    size_t group = xm_names_find(&reader->stable, stable_id(reader, key));
-    if (group == XM_NONE) {
-        if (index->examples.count < EXAMPLES)
-            xm_names_add(&index->examples, key);
-        return;
-    }
-    const xm_names *rows = &reader->table->rows;
-    size_t row = reader->only_row[group];
-    if (row == XM_NONE)
-        row = xm_names_find(rows, key);
-    else if (strcmp(rows->name[row], key) != 0)
-        row = XM_NONE;
-    XM_RESERVE(index->entry, index->capacity, index->count + 1);
-    index->entry[index->count++] =
-        (entry){.row = row, .target = (size_t)(target - reader->texts.data)};
-    *(index->tail[group] ? &index->entry[index->tail[group] - 1].next : &index->head[group]) =
-        index->count;
-    index->tail[group] = index->count;
-}
-
-static void index_entries(map_reader *reader, entry_index *index)
-{
-    index->head = xm_alloc(reader->stable.count, sizeof *index->head);
-    XM_RESERVE(index->entry, index->capacity, reader->stable.count);
-    index->tail = xm_alloc(reader->stable.count, sizeof *index->tail);
-    xm_buffer item = {0};
+    entry_index index = {0};
+    name_queue ids = {0};
+    XM_RESERVE(index.entry, index.capacity, reader->stable.count);
     const char *end = reader->texts.data + reader->texts.length;
     for (const char *text = reader->texts.data; text < end;) {
         const char *keys = NULL;
-        const char *target = NULL;
+        entry added = {0};
         for (size_t column = 0; column < reader->width; column++, text = next_text(text)) {
             keys = column == reader->from ? text : keys;
-            target = column == reader->to ? text : target;
+            added.targets = column == reader->to ? text : added.targets;
         }
-        for (const char *key; (key = next_item(&keys, &item));)
-            add_entry(reader, key, target, index);
+        while ((added.key = next_item(&keys, &added.length))) {
+            if (is_blank_item(added.key, added.length))
+                continue;
+            enqueue_stable_id(reader, &ids, added.key, added.length);
+            XM_RESERVE(index.entry, index.capacity, index.count + 1);
+            index.entry[index.count++] = added;
+        }
     }
-    xm_buffer_free(&item);
+    size_t *group = look_up(&ids, &reader->stable, false);
+    xm_pairs pairs = {0};
+    for (size_t i = 0; i < index.count; i++) {
+        if (group[i] != XM_NONE)
+            xm_pairs_add(&pairs, group[i], i);
+    }
+    free(group);
+    index.of_group = xm_lists_make(&pairs, reader->stable.count);
+    return index;
 }
 
-static bool has_own_entry(const entry_index *index, size_t group, size_t row)
+static bool has_key(const entry *found, const char *name)
 {
-    size_t at = index->head[group];
-    while (at && index->entry[at - 1].row != row)
-        at = index->entry[at - 1].next;
-    return at != 0;
+    return strncmp(name, found->key, found->length) == 0 && name[found->length] == '\0';
+}
+
+static void enqueue_targets(const entry_index *index, size_t group, const char *name,
+                            name_queue *targets)
+{
+    bool own = false;
+    XM_FOR_LIST (at, &index->of_group, group)
+        own = own ||
+              (xm_list_length(&index->of_group, group) > 1 && has_key(&index->entry[*at], name));
+    XM_FOR_LIST (at, &index->of_group, group) {
+        const entry *found = &index->entry[*at];
+        const char *list = own && !has_key(found, name) ? NULL : found->targets;
+        size_t length;
+        for (const char *target; (target = next_item(&list, &length));) {
+            if (!is_blank_item(target, length))
+                enqueue(targets, target, length);
+        }
+    }
 }
 
 static void list_targets(const map_reader *reader, const entry_index *index, xm_idmap *map)
 {
-    size_t rows = reader->table->rows.count;
-    size_t *last_row = NULL; /* per target, the last row that listed it */
-    size_t count = 0, capacity = 0, target_capacity = 0;
-    xm_buffer item = {0};
-    map->start = xm_alloc(rows + 1, sizeof *map->start);
-    for (size_t row = 0; row < rows; row++) {
-        bool own = has_own_entry(index, reader->group[row], row);
-        for (size_t at = index->head[reader->group[row]]; at; at = index->entry[at - 1].next) {
-            const entry *found = &index->entry[at - 1];
-            const char *list = own && found->row != row ? NULL : reader->texts.data + found->target;
-            for (const char *name; (name = next_item(&list, &item));) {
-                size_t known = map->targets.count;
-                size_t target =
-                    xm_field_is_blank_name(name) ? XM_NONE : xm_names_add(&map->targets, name);
-                XM_RESERVE(last_row, target_capacity, known + 1);
-                if (target == XM_NONE || (target < known && last_row[target] == row))
-                    continue;
-                last_row[target] = row;
-                XM_RESERVE(map->target, capacity, count + 1);
-                map->target[count++] = target;
-            }
-        }
-        map->start[row + 1] = count;
+    const xm_names *rows = &reader->table->rows;
+    name_queue targets = {0};
+    xm_lists *lists = &map->of_row;
+    *lists = (xm_lists){rows->count, xm_alloc(rows->count + 1, sizeof *lists->start), NULL};
+    for (size_t row = 0; row < rows->count; row++) {
+        enqueue_targets(index, reader->group[row], rows->name[row], &targets);
+        lists->start[row + 1] = targets.count;
     }
-    xm_buffer_free(&item);
-    free(last_row);
+    size_t *target = look_up(&targets, &map->targets, true);
+    lists->item = xm_alloc(lists->start[rows->count], sizeof *lists->item);
+    for (size_t i = 0; i < lists->start[rows->count]; i++)
+        lists->item[i] = (uint32_t)target[i];
+    free(target);
+    xm_lists_drop_repeats(lists, map->targets.count);
+}
+
+static void report_mismatch(const map_reader *reader, const entry_index *index, xm_error *err)
+{
+    enum { EXAMPLES = 10 };
+    xm_names keys = {0};
+    for (size_t i = 0; i < index->count && keys.count < EXAMPLES; i++) {
+        char *key = xm_strndup(index->entry[i].key, index->entry[i].length);
+        xm_names_add(&keys, key);
+        free(key);
+    }
+    xm_names_mismatch("row name", reader->table->file, &reader->table->rows,
+                      xm_text_name(reader->in.text), &keys, err);
+    xm_names_free(&keys);
 }
 
 /* An ID is in the table or ends in digits; a column's name is not and seldom does. */
@@ -300,8 +355,7 @@ static bool first_line_is_header(map_reader *reader)
     size_t length = strlen(key);
     bool numbered = length >= 2 && xm_is_digit(key[length - 1]) &&
                     (xm_is_digit(key[length - 2]) || key[length - 2] == '.');
-    return !numbered && !is_promoter(&reader->in.header) &&
-           xm_names_find(&reader->stable, stable_id(reader, key)) == XM_NONE;
+    return !numbered && !is_promoter(&reader->in.header) && find_group(reader, key) == XM_NONE;
 }
 
 static char *name_column(const map_reader *reader, size_t column, bool has_header)
@@ -315,46 +369,61 @@ static int match_rows(map_reader *reader, xm_idmap *map, xm_error *err)
 {
     const xm_table *table = reader->table;
     const char *file = xm_text_name(reader->in.text);
-    entry_index index = {0};
-    index_entries(reader, &index);
+    entry_index index = index_entries(reader);
     list_targets(reader, &index, map);
     map->has_header = first_line_is_header(reader);
     map->from = name_column(reader, reader->from, map->has_header);
     map->to = name_column(reader, reader->to, map->has_header);
-    if (index.count == 0)
-        xm_names_mismatch("row name", table->file, &table->rows, file, &index.examples, err);
+    if (index.of_group.start[reader->stable.count] == 0)
+        report_mismatch(reader, &index, err);
     else if (map->targets.count == 0)
         xm_error_set(err, file, 0, "'%s' is blank for every row of %s; choose another with --to",
                      map->to, table->file);
     xm_warn_of_dates(&map->targets, file);
     free(index.entry);
-    free(index.head);
-    free(index.tail);
-    xm_names_free(&index.examples);
+    xm_lists_free(&index.of_group);
     return map->targets.count ? 0 : -1;
+}
+
+static void group_rows(map_reader *reader)
+{
+    const xm_names *rows = &reader->table->rows;
+    name_queue ids = {0};
+    for (size_t row = 0; row < rows->count; row++)
+        enqueue_stable_id(reader, &ids, rows->name[row], strlen(rows->name[row]));
+    reader->group = look_up(&ids, &reader->stable, true);
+}
+
+typedef struct {
+    map_reader *reader;
+    int status;
+    xm_error *err;
+} first_steps;
+
+static void take_first_step(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    first_steps *job = context;
+    if (index == 0)
+        job->status = read_lines(job->reader, job->err);
+    else
+        group_rows(job->reader);
 }
 
 int xm_idmap_read(const xm_idmap_options *options, const xm_table *table, xm_idmap *map,
                   xm_error *err)
 {
-    map_reader reader = {.options = options,
-                         .table = table,
-                         .only_row = xm_alloc(table->rows.count, sizeof *reader.only_row),
-                         .group = xm_alloc(table->rows.count, sizeof *reader.group)};
-    for (size_t row = 0; row < table->rows.count; row++) {
-        size_t known = reader.stable.count;
-        reader.group[row] = xm_names_add(&reader.stable, stable_id(&reader, table->rows.name[row]));
-        reader.only_row[reader.group[row]] = reader.group[row] == known ? row : XM_NONE;
-    }
+    map_reader reader = {.options = options, .table = table};
+    first_steps job = {&reader, 0, err};
+    xm_parallel_for(2, take_first_step, &job);
     int status = -1;
-    if (read_lines(&reader, err) == 0 && choose_columns(&reader, err) == 0)
+    if (job.status == 0 && choose_columns(&reader, err) == 0)
         status = match_rows(&reader, map, err);
     xm_records_close(&reader.in);
     xm_buffer_free(&reader.texts);
-    xm_buffer_free(&reader.id);
+    xm_buffer_free(&reader.scratch.texts);
     xm_names_free(&reader.stable);
     free(reader.group);
-    free(reader.only_row);
     return status;
 }
 
@@ -363,7 +432,6 @@ void xm_idmap_free(xm_idmap *map)
     free(map->from);
     free(map->to);
     xm_names_free(&map->targets);
-    free(map->start);
-    free(map->target);
+    xm_lists_free(&map->of_row);
     *map = (xm_idmap){0};
 }

@@ -2,6 +2,7 @@
 #ifndef XM_IDMAP_H
 #define XM_IDMAP_H
 
+#include "libcommon/base/lists.h"
 #include "libcommon/table/merge.h"
 
 typedef struct {
@@ -15,13 +16,11 @@ typedef struct {
     char *from, *to; /* the columns' headers, or "column N" */
     bool has_header;
     xm_names targets;
-    /* Row r has the distinct targets target[start[r] .. start[r + 1]), in the dictionary's order.
-     */
-    size_t *start, *target;
+    xm_lists of_row; /* its distinct targets, in the dictionary's order */
 } xm_idmap;
 
 /* A row takes the entries of its own name or, if there are none, those of its stable ID: the name
- * without an Ensembl or RefSeq version, _PAR_Y, or GENCODE's "|..." fields. Matching no row is an
+ * without an Ensembl or RefSeq version and what follows it, such as _PAR_Y. Matching no row is an
  * error. The caller frees *map also on failure. */
 XM_MUST_CHECK int xm_idmap_read(const xm_idmap_options *options, const xm_table *table,
                                 xm_idmap *map, xm_error *err);

@@ -34,12 +34,14 @@ bool xm_is_summary_row(const char *name)
 {
     if (xm_is_digit(name[0]))
         return xm_is_digit(name[1]) && strncmp(name + 2, "STAT:", 5) == 0;
-    if (xm_field_names_totals(name))
-        return true;
-    return strchr("_Nnat", *name) &&
-           (strncmp(name, "__", 2) == 0 ||
-            xm_field_is_one_of(name, "N_unmapped|N_multimapping|N_noFeature|N_ambiguous|no_feature|"
-                                     "ambiguous|too_low_aQual|not_aligned|alignment_not_unique"));
+    /* Every row is tested, so most must be turned away by their first letters. */
+    bool counter = name[0] >= '_' || (name[0] == 'N' && name[1] == '_');
+    return xm_field_names_totals(name) ||
+           (counter && strchr("_Nnat", *name) &&
+            (strncmp(name, "__", 2) == 0 ||
+             xm_field_is_one_of(name,
+                                "N_unmapped|N_multimapping|N_noFeature|N_ambiguous|no_feature|"
+                                "ambiguous|too_low_aQual|not_aligned|alignment_not_unique")));
 }
 
 static xm_column_kinds kinds_of(const xm_records *in, size_t field)

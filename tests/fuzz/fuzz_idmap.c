@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     xm_idmap_options options = {.path = fuzz_file(bytes, size), .ignore_case = size % 2};
     xm_error err;
     xm_idmap map = {0};
-    if (xm_idmap_read(&options, &table, &map, &err) == 0 && map.start[table.rows.count] == 0)
+    if (xm_idmap_read(&options, &table, &map, &err) == 0 && map.of_row.start[table.rows.count] == 0)
         abort();
     xm_idmap_free(&map);
     xm_table_free(&table);

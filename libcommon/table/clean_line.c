@@ -1,0 +1,90 @@
+#include "libcommon/table/clean_line.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "libcommon/table/scan.h"
+
+xm_line_plan xm_line_plan_make(const xm_layout *layout, const xm_dialect *dialect)
+{
+    xm_line_plan plan = {.separator = dialect->separator};
+    if (layout->name_field != 0 || dialect->indent || dialect->decimal_comma)
+        return plan;
+    plan.run = xm_alloc(layout->columns.count + 1, sizeof *plan.run);
+    size_t next = 1;
+    for (size_t column = 0; column < layout->columns.count; column++) {
+        size_t field = layout->value_field[column];
+        if (column == 0 || field != next)
+            plan.run[plan.runs++].skipped = field - next;
+        plan.run[plan.runs - 1].taken++;
+        next = field + 1;
+    }
+    plan.run[plan.runs].skipped = layout->width - next;
+    plan.runs += next < layout->width;
+    return plan;
+}
+
+/* The first `wanted`, control character or byte beyond ASCII; a line's end is among them. */
+XM_INLINE const char *find_stop(const char *at, char wanted)
+{
+#ifdef __SSE2__
+    for (;; at += sizeof(__m128i)) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+        int stops = _mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)),
+                                                   _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))));
+        if (stops)
+            return at + __builtin_ctz((unsigned)stops);
+    }
+#else
+    while (*at != wanted && (signed char)*at >= ' ')
+        at++;
+    return at;
+#endif
+}
+
+/* The end of the field at `at`, past any closing quote; or NULL. */
+XM_INLINE const char *skip_field(const char *at, char separator)
+{
+    if (*at == '"') {
+        at = find_stop(at + 1, '"');
+        return *at == '"' ? at + 1 : NULL;
+    }
+    return *at == ' ' ? NULL : find_stop(at, separator);
+}
+
+/* `at` is the separator before the run. Returns the byte after it, or NULL. */
+XM_INLINE const char *scan_run(const char *at, char separator, xm_field_run run, double *values)
+{
+    for (size_t i = 0; i < run.skipped; i++) {
+        if (*at != separator || !(at = skip_field(at + 1, separator)))
+            return NULL;
+    }
+    for (size_t i = 0; i < run.taken; i++) {
+        if (*at != separator || !(at = xm_scan_number(at + 1, &values[i])))
+            return NULL;
+    }
+    return at;
+}
+
+const char *xm_clean_line_parse(const xm_line_plan *plan, xm_block *block, double *values)
+{
+    char *line = block->at;
+    bool quoted = *line == '"';
+    if (!plan->run || (signed char)line[quoted] <= '#' || *line == plan->separator)
+        return NULL;
+    const char *at = skip_field(line, plan->separator);
+    char *name_end = at ? line + (at - line) - quoted : NULL;
+    if (!at || name_end[-1] == ' ')
+        return NULL;
+    for (const xm_field_run *run = plan->run; at && run < plan->run + plan->runs; run++) {
+        at = scan_run(at, plan->separator, *run, values);
+        values += run->taken;
+    }
+    if (!at || *at != '\n')
+        return NULL;
+    *name_end = '\0';
+    block->at += at + 1 - line;
+    block->line++;
+    return line + quoted;
+}

@@ -1,0 +1,52 @@
+/* Numbers in the lines and blocks of an xm_text, whose padding lets them be read eight bytes at a
+ * time. */
+#ifndef XM_SCAN_H
+#define XM_SCAN_H
+
+#include <string.h>
+
+#include "libcommon/base/cpu.h"
+#include "libcommon/base/number.h"
+
+/* Appends up to 8 digits at *at to *value, moves past them, and returns 10 to their count. */
+XM_INLINE uint64_t xm_scan_digits(const char **at, uint64_t *value)
+{
+    static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    uint64_t word;
+    memcpy(&word, *at, sizeof word);
+    word ^= 0x3030303030303030U;
+    uint64_t others = (word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U;
+    int count = others ? __builtin_ctzll(others) / 8 : 8;
+    *at += count;
+    word = word << (32 - 4 * count) << (32 - 4 * count);
+    word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ffU;
+    word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffffU;
+    *value = *value * powers[count] + ((word * ((uint64_t)10000 << 32 | 1)) >> 32);
+    return powers[count];
+}
+
+/* As xm_number_scan(), with no branch per digit in a plain number of up to 15. */
+XM_INLINE const char *xm_scan_number(const char *text, double *value)
+{
+    enum { EXACT_BYTES = 15 };
+    const char *first = text + (*text == '-');
+    const char *at = first;
+    uint64_t digits = 0;
+    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || xm_scan_digits(&at, &digits) == 1)
+        return xm_number_scan(text, value);
+    double size = (double)(int64_t)digits;
+    if (*at == '.') {
+        at++;
+        uint64_t scale = xm_scan_digits(&at, &digits);
+        if (xm_is_digit(*at))
+            scale *= xm_scan_digits(&at, &digits);
+        size = (double)(int64_t)digits / (double)(int64_t)scale;
+    }
+    if (xm_is_digit(*at) || (*at | 0x20) == 'e' || at - first > EXACT_BYTES)
+        return xm_number_scan(text, value);
+    *value = first == text ? size : -size;
+    return at;
+}
+
+#endif
