@@ -1,64 +1,17 @@
 #include "libcommon/signatures/sigfile.h"
 
-#include <math.h>
 #include <strings.h>
 
-#include "libcommon/base/parallel.h"
 #include "libcommon/genome/bed.h"
+#include "libcommon/signatures/dense.h"
 #include "libcommon/signatures/edges.h"
 #include "libcommon/signatures/gmt.h"
 #include "libcommon/signatures/mtx.h"
-#include "libcommon/table/table.h"
 
 /* Alone in a file, a row that starts so is a table's header, and not a gene set. */
 #define KEYS "name|id|gene|promoter|symbol"
 
 const char *const xm_sig_formats[] = {"auto", "mtx", "dense", "gmt", "edges", NULL};
-
-typedef struct {
-    const xm_table *table;
-    xm_sparse *row;
-} row_packing;
-
-static void pack_rows(void *context, size_t from, size_t to)
-{
-    const row_packing *job = context;
-    for (size_t row = from; row < to; row++)
-        job->row[row] =
-            xm_sparse_from_dense(xm_table_row(job->table, row), 1, job->table->columns.count);
-}
-
-static int refuse_missing(const xm_table *table, xm_error *err)
-{
-    size_t width = table->columns.count;
-    for (size_t i = 0; i < table->rows.count * width; i++) {
-        if (isnan(table->values[i]))
-            return xm_fail_at(err, table->file, table->line[i / width],
-                              "signature '%s' has a missing value; write 0 where it is absent",
-                              table->columns.name[i % width]);
-    }
-    return 0;
-}
-
-static int read_dense(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
-{
-    xm_table table = {0};
-    if (xm_table_read_records(in, &table, err) < 0 || refuse_missing(&table, err) < 0) {
-        xm_table_free(&table);
-        return -1;
-    }
-    size_t rows = table.rows.count;
-    row_packing job = {&table, xm_alloc(rows, sizeof *job.row)};
-    xm_parallel_ranges(rows, 256, pack_rows, &job);
-    matrix->rows.names = table.rows;
-    matrix->columns.names = table.columns;
-    table.rows = table.columns = (xm_names){0};
-    xm_table_free(&table);
-    matrix->capacity = matrix->columns.names.count;
-    matrix->column = xm_sparse_transpose(job.row, rows, matrix->capacity);
-    xm_sparse_free_all(job.row, rows);
-    return 0;
-}
 
 static bool first_column_repeats(const xm_preview *preview)
 {
@@ -133,7 +86,7 @@ static int read_delimited(xm_text *text, int format, xm_sigmatrix *matrix, xm_er
             format = (int)recognise(&in.preview);
         status = format == XM_SIG_GMT     ? xm_gmt_read(&in, matrix, err)
                  : format == XM_SIG_EDGES ? xm_edges_read(&in, matrix, err)
-                                          : read_dense(&in, matrix, err);
+                                          : xm_dense_read(&in, matrix, err);
     }
     xm_records_close(&in);
     return status;

@@ -89,17 +89,26 @@ void xm_sparse_prune(xm_sparse *vector)
     drop_unit_values(vector);
 }
 
-xm_sparse xm_sparse_from_dense(const double *dense, size_t stride, size_t length)
+XM_VECTORISED(mark_filled, (const double *dense, size_t length, uint64_t *bits),
+              (dense, length, bits))
+{
+    for (size_t first = 0; first < length; first += 64) {
+        uint64_t word = 0;
+        for (uint64_t i = 0, count = XM_MIN(64, length - first); i < count; i++)
+            word |= (uint64_t)(dense[first + i] != 0) << i;
+        bits[first / 64] = word;
+    }
+}
+
+xm_sparse xm_sparse_from_dense(const double *dense, size_t length)
 {
     xm_sparse vector = xm_sparse_make(length);
-    vector.values = xm_alloc(length + 1, sizeof(double));
-    for (size_t position = 0; position < length; position++) {
-        double value = dense[position * stride];
-        vector.bits[position / 64] |= (uint64_t)(value != 0) << position % 64;
-        vector.values[vector.count] = value;
-        vector.count += value != 0;
-    }
-    vector.values = xm_resize(vector.values, vector.count, sizeof(double));
+    mark_filled(dense, length, vector.bits);
+    xm_sparse_recount(&vector, length);
+    double *values = xm_resize(NULL, vector.count, sizeof *values);
+    XM_FOR_ENTRIES (entry, &vector)
+        values[entry.rank - 1] = dense[entry.position];
+    vector.values = values;
     drop_unit_values(&vector);
     return vector;
 }

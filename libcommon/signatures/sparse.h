@@ -62,8 +62,7 @@ xm_sparse xm_sparse_make(size_t length);
  * That spares a large matrix most of its page faults. */
 void xm_sparse_make_many(xm_sparse *vectors, size_t count, size_t length);
 
-/* From dense[0], dense[stride], ... */
-xm_sparse xm_sparse_from_dense(const double *dense, size_t stride, size_t length);
+xm_sparse xm_sparse_from_dense(const double *dense, size_t length);
 
 /* From `count` non-zero entries at distinct positions, in any order. `values` may be NULL. */
 xm_sparse xm_sparse_from_entries(const uint32_t *positions, const double *values, size_t count,

@@ -25,6 +25,7 @@ typedef struct {
     const xm_dialect *dialect;
     const xm_layout *layout;
     const xm_table_request *request;
+    const xm_row_taker *taker;
     xm_line_plan plan;
     size_t last_line; /* that the limit allows */
     parsed_block *parsed;
@@ -116,8 +117,9 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     parsed.count = parsed.valued = 0;
     while (status == 0 && block->at < block->end) {
         XM_RESERVE(parsed.row, parsed.row_capacity, parsed.count + 1);
-        XM_RESERVE(parsed.values, parsed.value_capacity, (parsed.valued + 1) * width);
-        double *values = parsed.values + parsed.valued * width;
+        size_t held = reader->taker ? 0 : parsed.valued;
+        XM_RESERVE(parsed.values, parsed.value_capacity, (held + 1) * width);
+        double *values = parsed.values + held * width;
         parsed_row row = {.line = block->line + 1, .kind = ROW_VOID};
         row.name = xm_clean_line_parse(&reader->plan, block, values);
         char *line = row.name ? NULL : xm_block_line(block);
@@ -125,6 +127,8 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
             row.kind = kind_of_name(reader, row.name);
         else if (*line && (block->line > 1 || strncmp(line, "sep=", 4) != 0))
             status = parse_any_line(reader, block, line, &parsed.fields, &row, values, err);
+        if (reader->taker && status == 0 && row.kind == ROW_VALUES)
+            reader->taker->take(reader->taker->context, values, width, worker);
         parsed.row[parsed.count] = row;
         parsed.count += row.kind != ROW_VOID;
         parsed.valued += row.kind == ROW_VALUES;
@@ -184,9 +188,13 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     XM_RESERVE(body->line, reader->line_capacity, rows);
     if (reader->request && reader->request->merges)
         XM_RESERVE(body->link, reader->link_capacity, rows);
-    XM_RESERVE(body->values, reader->value_capacity, rows * width);
-    memcpy(body->values + body->count * width, parsed->values,
-           parsed->valued * width * sizeof(double));
+    if (reader->taker) {
+        reader->taker->keep(reader->taker->context, worker);
+    } else {
+        XM_RESERVE(body->values, reader->value_capacity, rows * width);
+        memcpy(body->values + body->count * width, parsed->values,
+               parsed->valued * width * sizeof(double));
+    }
     for (const parsed_row *row = parsed->row; row < parsed->row + parsed->count; row++) {
         if (row->kind == ROW_VALUES)
             add_row(reader->request, row, body);
@@ -199,11 +207,12 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
 }
 
 int xm_body_read(const xm_records *in, const xm_layout *layout, const xm_table_request *request,
-                 xm_body *body, xm_error *err)
+                 const xm_row_taker *taker, xm_body *body, xm_error *err)
 {
     body_reader reader = {.dialect = &in->preview.dialect,
                           .layout = layout,
                           .request = request,
+                          .taker = taker,
                           .last_line = xm_text_line_number(in->text) + XM_MAX_ROWS,
                           .parsed = xm_alloc(xm_threads(), sizeof *reader.parsed),
                           .body = body};

@@ -17,9 +17,11 @@ typedef struct {
     bool closed;        /* by GEO's end marker */
 } xm_body;
 
-/* With a `request` of NULL, only a spreadsheet's totals and captions are left out. */
+/* With a `request` of NULL, only a spreadsheet's totals and captions are left out. With a `taker`,
+ * `values` stays NULL. */
 XM_MUST_CHECK int xm_body_read(const xm_records *in, const xm_layout *layout,
-                               const xm_table_request *request, xm_body *body, xm_error *err);
+                               const xm_table_request *request, const xm_row_taker *taker,
+                               xm_body *body, xm_error *err);
 
 void xm_body_free(xm_body *body);
 

@@ -60,7 +60,14 @@ XM_INLINE const char *scan_run(const char *at, char separator, xm_field_run run,
         if (*at != separator || !(at = skip_field(at + 1, separator)))
             return NULL;
     }
+    const char zeros[] = {separator, '0', separator, '0', separator, '0', separator, '0'};
     for (size_t i = 0; i < run.taken; i++) {
+        /* Signatures and single cells are mostly zeros. */
+        for (; i + 4 < run.taken && memcmp(at, zeros, sizeof zeros) == 0 && at[8] == separator;
+             i += 4) {
+            memset(values + i, 0, 4 * sizeof *values);
+            at += sizeof zeros;
+        }
         if (*at != separator || !(at = xm_scan_number(at + 1, &values[i])))
             return NULL;
     }

@@ -36,15 +36,18 @@ XM_INLINE const char *xm_scan_number(const char *text, double *value)
     if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || xm_scan_digits(&at, &digits) == 1)
         return xm_number_scan(text, value);
     double size = (double)(int64_t)digits;
-    if (*at == '.') {
-        at++;
-        uint64_t scale = xm_scan_digits(&at, &digits);
-        if (xm_is_digit(*at))
+    if (*at >= '.') {
+        uint64_t scale = 1;
+        if (*at == '.') {
+            at++;
+            scale = xm_scan_digits(&at, &digits);
+        }
+        if (xm_is_digit(*at) && scale > 1)
             scale *= xm_scan_digits(&at, &digits);
+        if (xm_is_digit(*at) || (*at | 0x20) == 'e' || at - first > EXACT_BYTES)
+            return xm_number_scan(text, value);
         size = (double)(int64_t)digits / (double)(int64_t)scale;
     }
-    if (xm_is_digit(*at) || (*at | 0x20) == 'e' || at - first > EXACT_BYTES)
-        return xm_number_scan(text, value);
     *value = first == text ? size : -size;
     return at;
 }

@@ -29,9 +29,18 @@ static inline double *xm_table_row(const xm_table *table, size_t row)
  * salmon, kallisto or RSEM. Annotation columns and summary rows are left out, with a note. Repeated
  * names and a table without values are errors. On failure *out is untouched. */
 XM_MUST_CHECK int xm_table_read(const char *path, xm_table *out, xm_error *err);
+
+/* Takes the rows' values as they are read, so that they are never all in memory. */
+typedef struct {
+    void (*take)(void *context, const double *row, size_t width, size_t worker); /* side by side */
+    void (*keep)(void *context, size_t worker); /* after each run of rows, in file order */
+    void *context;
+} xm_row_taker;
+
 /* Reads any other numbers from an open file whose header has not been read. Only columns of text,
- * totals and captions are left out. */
-XM_MUST_CHECK int xm_table_read_records(xm_records *in, xm_table *out, xm_error *err);
+ * totals and captions are left out. The table gets no `values`. */
+XM_MUST_CHECK int xm_table_read_records(xm_records *in, const xm_row_taker *taker, xm_table *out,
+                                        xm_error *err);
 
 XM_MUST_CHECK int xm_table_write(const char *path, const xm_table *table, xm_error *err);
 

@@ -96,8 +96,8 @@ static xm_table assemble(xm_layout *layout, xm_body *body, const xm_table_reques
     return table;
 }
 
-static int read_table(xm_records *in, const xm_table_request *request, const xm_geo *geo,
-                      xm_table *out, xm_error *err)
+static int read_table(xm_records *in, const xm_table_request *request, const xm_row_taker *taker,
+                      const xm_geo *geo, xm_table *out, xm_error *err)
 {
     const char *file = xm_text_name(in->text);
     xm_layout layout = {0};
@@ -105,7 +105,7 @@ static int read_table(xm_records *in, const xm_table_request *request, const xm_
     int status = -1;
     if (xm_layout_read(in, request, geo, &layout, err) == 0 &&
         choose_columns(request, file, &layout, err) == 0 &&
-        xm_body_read(in, &layout, request, &body, err) == 0 &&
+        xm_body_read(in, &layout, request, taker, &body, err) == 0 &&
         check_body(&body, geo, file, err) == 0) {
         give_account(&body, request, file);
         if (xm_text_ended_mid_line(in->text))
@@ -119,9 +119,9 @@ static int read_table(xm_records *in, const xm_table_request *request, const xm_
     return status;
 }
 
-int xm_table_read_records(xm_records *in, xm_table *out, xm_error *err)
+int xm_table_read_records(xm_records *in, const xm_row_taker *taker, xm_table *out, xm_error *err)
 {
-    return read_table(in, NULL, &(xm_geo){0}, out, err);
+    return read_table(in, NULL, taker, &(xm_geo){0}, out, err);
 }
 
 int xm_table_read_text(xm_text *text, const xm_table_request *request, xm_table *out, xm_error *err)
@@ -130,7 +130,7 @@ int xm_table_read_text(xm_text *text, const xm_table_request *request, xm_table 
     xm_geo geo = {0};
     int status = -1;
     if (text && xm_geo_skip_metadata(text, &geo, err) == 0 && xm_records_from(&in, text, err) == 0)
-        status = read_table(&in, request, &geo, out, err);
+        status = read_table(&in, request, NULL, &geo, out, err);
     xm_records_close(&in);
     xm_geo_free(&geo);
     return status;

@@ -63,7 +63,7 @@ static void score_family(void *context, size_t family, size_t worker)
         XM_FOR_LIST (row, input->rows_of, transcript)
             mean[*row] += targeted / job->members[*row];
     }
-    job->column[family] = xm_sparse_from_dense(mean, 1, input->rows);
+    job->column[family] = xm_sparse_from_dense(mean, input->rows);
     free(mean);
 }
 

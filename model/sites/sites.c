@@ -135,7 +135,7 @@ static void conclude(const search *job, size_t motif)
         result->total += count;
         finds->count[row] = count >= job->options->least_count ? round_to_digits(count) : 0;
     }
-    result->counts = xm_sparse_from_dense(finds->count, 1, job->rows);
+    result->counts = xm_sparse_from_dense(finds->count, job->rows);
     free(finds->count);
     result->sites = finds->sites;
     if (result->sites.count > 0)

@@ -23,7 +23,7 @@ static both_forms random_lines(xm_random *random, size_t count, size_t length)
             if (xm_random_uniform(random) < density)
                 lines.dense[i * length + at] = i % 3 == 2 ? xm_random_normal(random) : 1;
         }
-        lines.line[i] = xm_sparse_from_dense(lines.dense + i * length, 1, length);
+        lines.line[i] = xm_sparse_from_dense(lines.dense + i * length, length);
     }
     return lines;
 }

@@ -39,8 +39,13 @@ TEST(transposing_gives_the_rows)
         size_t count = lengths[(shape + 3) % XM_COUNT(lengths)];
         double *dense = random_matrix(rows, count);
         xm_sparse *columns = xm_alloc(count, sizeof *columns);
-        for (size_t i = 0; i < count; i++)
-            columns[i] = xm_sparse_from_dense(dense + i, count, rows);
+        double *column = xm_alloc(rows, sizeof *column);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t k = 0; k < rows; k++)
+                column[k] = dense[k * count + i];
+            columns[i] = xm_sparse_from_dense(column, rows);
+        }
+        free(column);
         xm_sparse *row = xm_sparse_transpose(columns, count, rows);
         for (size_t i = 0; i < rows; i++)
             assert_holds(&row[i], dense + i * count, count);
@@ -64,7 +69,7 @@ TEST(moving_keeps_values_with_their_rows)
             else
                 expected[target[i]] = dense[i];
         }
-        xm_sparse vector = xm_sparse_from_dense(dense, 1, length);
+        xm_sparse vector = xm_sparse_from_dense(dense, length);
         xm_sparse moved = xm_sparse_move(&vector, target, length);
         xm_sparse_lengthen(&moved, length, 2 * length);
         assert_holds(&moved, expected, 2 * length);
