@@ -39,7 +39,7 @@ static int read_targets(analysis *job, xm_error *err)
 {
     const options *opt = job->opt;
     const xm_target_choice choice = {.above = opt->min_score};
-    if (xm_target_table_read(opt->arguments.input, &choice, &job->targets, err) < 0)
+    if (xm_target_table_read(opt->arguments.input, &choice, &job->targets, NULL, err) < 0)
         return -1;
     job->rows_of = xm_target_table_group(&job->targets);
     const xm_names *remark = &job->targets.remark[XM_TARGETS_FLOOR];

@@ -68,11 +68,12 @@ int xm_string_read(const char *links, const char *info, const xm_names *genes, d
     xm_listing proteins = {0};
     xm_listing table = {0};
     link_choice choice = {.min_score = min_score};
-    int status = xm_listing_read(info, &info_layout, NULL, NULL, &proteins, err);
+    int status = xm_listing_read(info, &info_layout, (xm_listing_filter){0}, &proteins, err);
     if (status == 0)
         status = choose_proteins(&proteins, genes, &choice, err);
     if (status == 0)
-        status = xm_listing_read(links, &links_layout, is_wanted, &choice, &table, err);
+        status = xm_listing_read(links, &links_layout,
+                                 (xm_listing_filter){is_wanted, NULL, &choice}, &table, err);
     if (status == 0 && table.rows == 0)
         status = xm_fail(err,
                          "%s: no link with a score of at least %g joins two modelled genes of "

@@ -26,7 +26,8 @@ typedef struct {
     size_t signatures; /* as declared */
     size_t filled;
     size_t activity_capacity, se_capacity;
-    row_batch *batch; /* per worker */
+    xm_buffer *sample_fields; /* per sample, as its rows have them */
+    row_batch *batch;         /* per worker */
 } fit_reader;
 
 /* Cuts the field at *rest; NULL when no tab follows it. */
@@ -49,22 +50,50 @@ static const char *scan_value(const char *at, double *value)
     return end && *end == '\t' ? end + 1 : NULL;
 }
 
-static int parse_row(const xm_sheet *sheet, char *line, const xm_block *block, fit_row *row,
-                     xm_error *err)
+static int fail_damaged(const xm_block *block, xm_error *err)
 {
-    const xm_names *samples = &sheet->samples.names;
-    row->line = block->line;
-    row->signature = cut_text(&line);
-    row->regulator = cut_text(&line);
-    const char *sample = cut_text(&line);
-    const char *group = cut_text(&line);
-    const char *at = group ? scan_value(line, &row->activity) : NULL;
-    if (!at || !scan_value(at, &row->se) || isnan(row->activity) || row->se < 0 || !*row->signature)
-        return xm_block_fail(block, err,
-                             "the row is cut short or damaged: expected signature, regulator, "
-                             "sample, group, activity, se and z; " XM_FIT_REMEDY);
-    if (strcmp(sample, samples->name[row->sample]) != 0)
-        row->sample = xm_names_find(samples, sample);
+    return xm_block_fail(block, err,
+                         "the row is cut short or damaged: expected signature, regulator, sample, "
+                         "group, activity, se and z; " XM_FIT_REMEDY);
+}
+
+/* A row mostly starts as the one before, and goes on with the next sample. */
+static bool skip_expected(char **rest, const xm_block *block, const char *expected, size_t length)
+{
+    bool found = (size_t)(block->at - *rest) > length && memcmp(*rest, expected, length) == 0;
+    *rest += found ? length : 0;
+    return found;
+}
+
+static int parse_signature(char **rest, const xm_block *block, xm_buffer *before, fit_row *row,
+                           xm_error *err)
+{
+    row->signature = NULL;
+    if (before->length > 0 && skip_expected(rest, block, before->data, before->length))
+        return 0;
+    row->signature = cut_text(rest);
+    row->regulator = cut_text(rest);
+    if (!row->regulator || !*row->signature)
+        return fail_damaged(block, err);
+    before->length = 0;
+    xm_buffer_string(before, row->signature);
+    xm_buffer_tab_string(before, row->regulator);
+    xm_buffer_char(before, '\t');
+    return 0;
+}
+
+static int parse_sample(const fit_reader *reader, char **rest, const xm_block *block, fit_row *row,
+                        xm_error *err)
+{
+    const xm_sheet *sheet = &reader->fit.sheet;
+    const xm_buffer *likely = &reader->sample_fields[row->sample];
+    if (skip_expected(rest, block, likely->data, likely->length))
+        return 0;
+    const char *sample = cut_text(rest);
+    const char *group = cut_text(rest);
+    if (!group)
+        return fail_damaged(block, err);
+    row->sample = xm_names_find(&sheet->samples.names, sample);
     if (row->sample == XM_NONE || strcmp(group, sheet->groups.name[sheet->group[row->sample]]) != 0)
         return xm_block_fail(block, err,
                              "no '##sample' line has sample '%s' in group '%s'; " XM_FIT_REMEDY,
@@ -72,32 +101,37 @@ static int parse_row(const xm_sheet *sheet, char *line, const xm_block *block, f
     return 0;
 }
 
+static int parse_values(const char *at, const xm_block *block, fit_row *row, xm_error *err)
+{
+    at = scan_value(at, &row->activity);
+    bool whole = at && scan_value(at, &row->se) && !isnan(row->activity) && !(row->se < 0);
+    return whole ? 0 : fail_damaged(block, err);
+}
+
 static int parse_rows(void *context, xm_block *block, size_t worker, xm_error *err)
 {
     const fit_reader *reader = context;
-    const xm_sheet *sheet = &reader->fit.sheet;
+    size_t samples = reader->fit.sheet.samples.names.count;
     row_batch batch = reader->batch[worker];
     XM_RESERVE(batch.row, batch.capacity, block->lines);
     batch.count = 0;
-    const fit_row *named = NULL;
+    xm_buffer before = {0};
     size_t likely_sample = 0;
-    int status = 0;
-    for (char *line; (line = xm_block_line(block));) {
+    bool failed = false;
+    for (char *line; !failed && (line = xm_block_line(block));) {
         if ((unsigned char)*line <= ' ' && line[strspn(line, " \t")] == '\0')
             continue;
         fit_row *row = &batch.row[batch.count++];
+        row->line = block->line;
         row->sample = likely_sample;
-        if ((status = parse_row(sheet, line, block, row, err)) < 0)
-            break;
-        likely_sample = row->sample + 1 < sheet->samples.names.count ? row->sample + 1 : 0;
-        if (named && strcmp(row->signature, named->signature) == 0 &&
-            strcmp(row->regulator, named->regulator) == 0)
-            row->signature = NULL;
-        else
-            named = row;
+        failed = parse_signature(&line, block, &before, row, err) < 0 ||
+                 parse_sample(reader, &line, block, row, err) < 0 ||
+                 parse_values(line, block, row, err) < 0;
+        likely_sample = row->sample + 1 < samples ? row->sample + 1 : 0;
     }
+    xm_buffer_free(&before);
     reader->batch[worker] = batch;
-    return status;
+    return failed ? -1 : 0;
 }
 
 static void add_signature(fit_reader *reader, const fit_row *row)
@@ -152,6 +186,25 @@ static int store_rows(void *context, xm_block *block, size_t worker, xm_error *e
     return 0;
 }
 
+static int read_rows(fit_reader *reader, xm_text *text, xm_error *err)
+{
+    const xm_sheet *sheet = &reader->fit.sheet;
+    size_t samples = sheet->samples.names.count;
+    reader->batch = xm_alloc(xm_threads(), sizeof *reader->batch);
+    reader->sample_fields = xm_alloc(samples, sizeof *reader->sample_fields);
+    for (size_t s = 0; s < samples; s++)
+        xm_buffer_printf(&reader->sample_fields[s], "%s\t%s\t", sheet->samples.names.name[s],
+                         sheet->groups.name[sheet->group[s]]);
+    int status = xm_text_blocks(text, parse_rows, store_rows, reader, err);
+    for (size_t s = 0; s < samples; s++)
+        xm_buffer_free(&reader->sample_fields[s]);
+    for (size_t worker = 0; worker < xm_threads(); worker++)
+        free(reader->batch[worker].row);
+    free(reader->sample_fields);
+    free(reader->batch);
+    return status;
+}
+
 static int read_table(fit_reader *reader, xm_text *text, xm_error *err)
 {
     xm_fit_table *fit = &reader->fit;
@@ -164,7 +217,7 @@ static int read_table(fit_reader *reader, xm_text *text, xm_error *err)
     if (cells == 0)
         return xm_text_fail(text, err, "the fit table has no signatures; " XM_FIT_REMEDY);
     if (xm_memory_require(2.0 * sizeof(double) * (double)cells, fit->file, err) < 0 ||
-        xm_text_blocks(text, parse_rows, store_rows, reader, err) < 0)
+        read_rows(reader, text, err) < 0)
         return -1;
     if (reader->filled < cells)
         return xm_text_fail(text, err,
@@ -181,15 +234,12 @@ int xm_fit_table_read(const char *path, xm_fit_table *out, xm_error *err)
     xm_text *text = xm_text_open(path, err);
     if (!text)
         return -1;
-    fit_reader reader = {.batch = xm_alloc(xm_threads(), sizeof *reader.batch)};
+    fit_reader reader = {0};
     int status = read_table(&reader, text, err);
     if (status == 0)
         *out = reader.fit;
     else
         xm_fit_table_free(&reader.fit);
-    for (size_t worker = 0; worker < xm_threads(); worker++)
-        free(reader.batch[worker].row);
-    free(reader.batch);
     xm_text_close(text);
     return status;
 }

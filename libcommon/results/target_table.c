@@ -9,12 +9,42 @@
 /* Few lines, each of which still fits a spreadsheet. */
 enum { GENES_PER_LINE = 1000 };
 
+typedef struct {
+    const xm_target_choice *choice;
+    xm_names signatures;
+    size_t current;
+    size_t *count; /* per signature */
+    double *least; /* the lowest score of its first `best` rows */
+    size_t count_capacity, least_capacity;
+} row_chooser;
+
 static bool is_chosen(const void *context, const xm_cell *row)
 {
-    const xm_target_choice *choice = context;
+    const xm_target_choice *choice = ((const row_chooser *)context)->choice;
     return row[XM_TARGET_SCORE].number > choice->above &&
            (!choice->skipped ||
             xm_names_find(choice->skipped, row[XM_TARGET_SIGNATURE].text) == XM_NONE);
+}
+
+static bool may_be_best(void *context, const xm_cell *row)
+{
+    row_chooser *chooser = context;
+    const char *name = row[XM_TARGET_SIGNATURE].text;
+    double score = row[XM_TARGET_SCORE].number;
+    size_t known = chooser->signatures.count;
+    if (known == 0 || strcmp(name, chooser->signatures.name[chooser->current]) != 0)
+        chooser->current = xm_names_add(&chooser->signatures, name);
+    size_t signature = chooser->current;
+    if (signature == known) {
+        XM_RESERVE(chooser->count, chooser->count_capacity, known + 1);
+        XM_RESERVE(chooser->least, chooser->least_capacity, known + 1);
+        chooser->count[signature] = 0;
+        chooser->least[signature] = score;
+    }
+    if (chooser->count[signature]++ >= chooser->choice->best)
+        return score > chooser->least[signature];
+    chooser->least[signature] = XM_MIN(chooser->least[signature], score);
+    return true;
 }
 
 static int check_end(const xm_listing *table, xm_error *err)
@@ -33,7 +63,7 @@ static int check_end(const xm_listing *table, xm_error *err)
 }
 
 int xm_target_table_read(const char *path, const xm_target_choice *choice, xm_listing *out,
-                         xm_error *err)
+                         size_t **counts, xm_error *err)
 {
     const xm_listing_layout layout = {
         "the output of sigtargets",
@@ -44,15 +74,22 @@ int xm_target_table_read(const char *path, const xm_target_choice *choice, xm_li
          {choice->promoters ? "promoter" : NULL, .optional = true}},
         {"##command", "##universe", "##min_score", "##fit", "##xmara-targets"},
     };
-    xm_listing table;
-    if (xm_listing_read(path, &layout, is_chosen, choice, &table, err) < 0)
-        return -1;
-    if (check_end(&table, err) < 0) {
+    row_chooser chooser = {.choice = choice};
+    xm_listing_filter filter = {is_chosen, choice->best ? may_be_best : NULL, &chooser};
+    xm_listing table = {0};
+    bool failed =
+        xm_listing_read(path, &layout, filter, &table, err) < 0 || check_end(&table, err) < 0;
+    if (failed)
         xm_listing_free(&table);
-        return -1;
-    }
-    *out = table;
-    return 0;
+    else
+        *out = table;
+    if (!failed && choice->best)
+        *counts = chooser.count;
+    else
+        free(chooser.count);
+    free(chooser.least);
+    xm_names_free(&chooser.signatures);
+    return failed ? -1 : 0;
 }
 
 /* sigtargets writes them in that order, so only a table that was sorted otherwise costs time. */

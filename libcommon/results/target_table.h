@@ -25,12 +25,14 @@ typedef struct {
     const xm_names *skipped; /* signatures whose rows are left out; may be NULL */
     double above;            /* only scores above this */
     bool promoters;          /* whether to store that column */
+    size_t best; /* unless 0, rows that cannot be among a signature's best so many are left out */
 } xm_target_choice;
 
 /* A table with some of its ## lines, but not the last, is an error. One with none is not: its
- * remarks are empty. On failure *out is untouched. */
+ * remarks are empty. With `best`, *counts gets each signature's rows before that cut, and the
+ * caller frees it. On failure both are untouched. */
 XM_MUST_CHECK int xm_target_table_read(const char *path, const xm_target_choice *choice,
-                                       xm_listing *out, xm_error *err);
+                                       xm_listing *out, size_t **counts, xm_error *err);
 
 /* Each signature's rows, by falling score. */
 xm_lists xm_target_table_group(const xm_listing *table);

@@ -15,8 +15,7 @@ typedef struct {
 
 typedef struct {
     const xm_listing_layout *layout;
-    xm_listing_filter *keep;
-    const void *context;
+    xm_listing_filter filter;
     xm_records in;
     size_t field[XM_LISTING_COLUMNS];
     size_t columns, required, least_fields;
@@ -73,6 +72,7 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     const listing_reader *reader = context;
     parsed_block parsed = reader->parsed[worker];
     xm_fields *fields = &parsed.fields;
+    const xm_listing_filter *filter = &reader->filter;
     parsed.rows = parsed.remarks = 0;
     int status = 0;
     for (char *line; status == 0 && (line = xm_block_line(block));) {
@@ -89,7 +89,7 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
         XM_RESERVE(parsed.cell, parsed.cell_capacity, (parsed.rows + 1) * reader->columns);
         xm_cell *row = parsed.cell + parsed.rows * reader->columns;
         status = parse_cells(reader, block, fields, row, err);
-        parsed.rows += status == 0 && (!reader->keep || reader->keep(reader->context, row));
+        parsed.rows += status == 0 && (!filter->keep || filter->keep(filter->context, row));
     }
     reader->parsed[worker] = parsed;
     return status;
@@ -113,6 +113,40 @@ static void store_remark(listing_reader *reader, char *line, xm_fields *fields)
     }
 }
 
+static void admit_rows(const listing_reader *reader, parsed_block *parsed)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < parsed->rows; i++) {
+        const xm_cell *row = parsed->cell + i * reader->columns;
+        if (reader->filter.admit(reader->filter.context, row))
+            memmove(parsed->cell + kept++ * reader->columns, row, reader->columns * sizeof *row);
+    }
+    parsed->rows = kept;
+}
+
+/* A run of one text is looked up once, and all runs together, since their cache misses overlap. */
+static void number_texts(xm_names *texts, const xm_cell *cell, size_t stride, size_t rows,
+                         uint32_t *number)
+{
+    const char **run = xm_resize(NULL, rows, sizeof *run);
+    size_t runs = 0;
+    for (size_t i = 0; i < rows; i++) {
+        if (runs == 0 || strcmp(cell[i * stride].text, run[runs - 1]) != 0)
+            run[runs++] = cell[i * stride].text;
+        number[i] = (uint32_t)(runs - 1);
+    }
+    size_t *found = xm_resize(NULL, runs, sizeof *found);
+    xm_names_find_each(texts, run, runs, found);
+    for (size_t i = 0; i < runs; i++) {
+        if (found[i] == XM_NONE)
+            found[i] = xm_names_add(texts, run[i]);
+    }
+    for (size_t i = 0; i < rows; i++)
+        number[i] = (uint32_t)found[number[i]];
+    free(run);
+    free(found);
+}
+
 static void store_column(listing_reader *reader, size_t c, const parsed_block *parsed)
 {
     xm_listing_column *column = &reader->listing.column[c];
@@ -121,15 +155,10 @@ static void store_column(listing_reader *reader, size_t c, const parsed_block *p
         XM_RESERVE(column->number, column->capacity, first + parsed->rows);
         for (size_t i = 0; i < parsed->rows; i++)
             column->number[first + i] = parsed->cell[i * reader->columns + c].number;
-        return;
-    }
-    XM_RESERVE(column->text, column->capacity, first + parsed->rows);
-    size_t last = XM_NONE;
-    for (size_t i = 0; i < parsed->rows; i++) {
-        const char *text = parsed->cell[i * reader->columns + c].text;
-        if (last == XM_NONE || strcmp(text, column->texts.name[last]) != 0)
-            last = xm_names_add(&column->texts, text);
-        column->text[first + i] = (uint32_t)last;
+    } else {
+        XM_RESERVE(column->text, column->capacity, first + parsed->rows);
+        number_texts(&column->texts, parsed->cell + c, reader->columns, parsed->rows,
+                     column->text + first);
     }
 }
 
@@ -137,9 +166,11 @@ static int store_block(void *context, xm_block *block, size_t worker, xm_error *
 {
     listing_reader *reader = context;
     parsed_block *parsed = &reader->parsed[worker];
+    if (reader->filter.admit)
+        admit_rows(reader, parsed);
     if (reader->listing.rows + parsed->rows >= UINT32_MAX)
         return xm_block_fail(block, err, "more rows than the limit of %u", UINT32_MAX - 1);
-    for (size_t c = 0; c < reader->columns; c++)
+    for (size_t c = 0; c < reader->columns && parsed->rows > 0; c++)
         store_column(reader, c, parsed);
     reader->listing.rows += parsed->rows;
     for (size_t i = 0; i < parsed->remarks; i++)
@@ -147,10 +178,10 @@ static int store_block(void *context, xm_block *block, size_t worker, xm_error *
     return 0;
 }
 
-int xm_listing_read(const char *path, const xm_listing_layout *layout, xm_listing_filter *keep,
-                    const void *context, xm_listing *out, xm_error *err)
+int xm_listing_read(const char *path, const xm_listing_layout *layout, xm_listing_filter filter,
+                    xm_listing *out, xm_error *err)
 {
-    listing_reader reader = {.layout = layout, .keep = keep, .context = context};
+    listing_reader reader = {.layout = layout, .filter = filter};
     reader.parsed = xm_alloc(xm_threads(), sizeof *reader.parsed);
     int status = xm_records_open(&reader.in, path, err);
     if (status == 0) {

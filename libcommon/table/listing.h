@@ -12,8 +12,12 @@ typedef struct {
     double number;    /* only in a column of numbers; NaN when missing */
 } xm_cell;
 
-/* Whether to store a row. Runs on several threads at once. */
-typedef bool xm_listing_filter(const void *context, const xm_cell *row);
+/* Which rows are stored. Either function may be NULL. */
+typedef struct {
+    bool (*keep)(const void *context, const xm_cell *row); /* on several threads at once */
+    bool (*admit)(void *context, const xm_cell *row);      /* then one at a time, in file order */
+    void *context;
+} xm_listing_filter;
 
 typedef struct {
     const char *expected; /* for messages: "the output of sigtargets" */
@@ -42,10 +46,9 @@ typedef struct {
     xm_names remark[XM_LISTING_REMARKS]; /* the distinct fields that follow each key */
 } xm_listing;
 
-/* `keep` may be NULL. Remarks count only below the header. On failure *out is untouched. */
+/* Remarks count only below the header. On failure *out is untouched. */
 XM_MUST_CHECK int xm_listing_read(const char *path, const xm_listing_layout *layout,
-                                  xm_listing_filter *keep, const void *context, xm_listing *out,
-                                  xm_error *err);
+                                  xm_listing_filter filter, xm_listing *out, xm_error *err);
 
 static inline const char *xm_listing_text(const xm_listing *listing, size_t column, size_t row)
 {

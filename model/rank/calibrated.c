@@ -4,6 +4,7 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 #include "model/linalg/blas.h"
+#include "model/rank/noise.h"
 #include "model/rank/pooling.h"
 #include "model/stats/distributions.h"
 #include "model/stats/moderation.h"
@@ -19,6 +20,7 @@ typedef struct {
     const xm_contrast *contrasts;
     size_t count;
     xm_effect *effect; /* until the test, `se` holds the variance from row noise */
+    xm_noise noise;
 
     /* With a shared lambda every signature's errors are a multiple of the first one's, so the
      * noise is carried through the design once. */
@@ -54,8 +56,7 @@ static double row_noise(const test *job, const double *se, double *variance)
     const xm_activities *fit = job->fit;
     double factor = squared_factor(se, fit->se, fit->samples);
     if (isnan(factor))
-        return xm_sample_model_propagate(job->design, se, fit->correlation, job->contrasts,
-                                         job->count, variance);
+        return xm_noise_propagate(&job->noise, se, fit->correlation, variance);
     for (size_t i = 0; i < job->count; i++)
         variance[i] = factor * job->first_variance[i];
     return factor * job->first_residual;
@@ -134,17 +135,18 @@ bool xm_pool_calibrated(const xm_activities *fit, const xm_sample_model *design,
                 .contrasts = contrasts,
                 .count = count,
                 .effect = effect,
+                .noise = xm_noise_make(design, contrasts, count),
                 .first_variance = xm_alloc(count, sizeof(double)),
                 .squared_weights = xm_alloc(count, sizeof(double)),
                 .expected = xm_alloc(fit->signatures, sizeof(double)),
                 .ratio = xm_alloc(fit->signatures, sizeof(double))};
-    job.first_residual = xm_sample_model_propagate(design, fit->se, fit->correlation, contrasts,
-                                                   count, job.first_variance);
-    if (design->freedom > 0)
-        xm_sample_model_propagate(design, NULL, NULL, contrasts, count, job.squared_weights);
+    job.first_residual =
+        xm_noise_propagate(&job.noise, fit->se, fit->correlation, job.first_variance);
+    xm_noise_of_unit(&job.noise, job.squared_weights);
     xm_parallel_ranges(fit->signatures, SIGNATURES_PER_TASK, estimate, &job);
     bool replicated = moderate_ratios(&job);
     xm_parallel_ranges(fit->signatures, SIGNATURES_PER_TASK, test_effects, &job);
+    xm_noise_free(&job.noise);
     free(job.first_variance);
     free(job.squared_weights);
     free(job.expected);

@@ -22,13 +22,3 @@ double xm_contrast_value(const xm_contrast *contrast, const double *level)
         value += contrast->term[i].weight * level[contrast->term[i].level];
     return value;
 }
-
-double xm_contrast_variance(const xm_contrast *contrast, const double *covariance, size_t levels)
-{
-    double variance = 0;
-    for (size_t i = 0; i < contrast->count; i++) {
-        const xm_term *term = &contrast->term[i];
-        variance += term->weight * xm_contrast_value(contrast, covariance + term->level * levels);
-    }
-    return XM_MAX(variance, 0);
-}

@@ -11,7 +11,7 @@ typedef struct {
 } xm_term;
 
 typedef struct {
-    xm_term *term;
+    xm_term *term; /* by rising level */
     size_t count;
 } xm_contrast;
 
@@ -19,8 +19,5 @@ typedef struct {
 xm_contrast xm_contrast_of_weights(const double *weight, size_t levels);
 
 double xm_contrast_value(const xm_contrast *contrast, const double *level);
-
-/* From the covariance of the levels. */
-double xm_contrast_variance(const xm_contrast *contrast, const double *covariance, size_t levels);
 
 #endif

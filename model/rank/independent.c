@@ -2,7 +2,6 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
-#include "libcommon/base/sort.h"
 #include "model/rank/averages.h"
 #include "model/rank/pooling.h"
 
@@ -11,22 +10,11 @@ enum { SIGNATURES_PER_TASK = 32 };
 typedef struct {
     xm_pool pool;
     const xm_activities *fit;
-    xm_partition groups;
-    size_t *by_group; /* the samples, group after group */
+    xm_lists groups; /* their samples */
     const xm_contrast *contrasts;
     size_t count;
     xm_effect *effect;
 } averaging;
-
-static size_t *samples_by_class(xm_partition classes, size_t samples)
-{
-    double *keys = xm_alloc(samples, sizeof *keys);
-    for (size_t s = 0; s < samples; s++)
-        keys[s] = (double)classes.of[s];
-    size_t *order = xm_order(keys, samples);
-    free(keys);
-    return order;
-}
 
 /* An error of 0 marks a column without variation, which counts only if its group has no other. */
 static void average_groups(const averaging *job, size_t signature, xm_estimate *members,
@@ -35,11 +23,10 @@ static void average_groups(const averaging *job, size_t signature, xm_estimate *
     size_t samples = job->fit->samples;
     const double *activity = job->fit->activity + signature * samples;
     const double *se = job->fit->se + signature * samples;
-    for (size_t group = 0, next = 0; group < job->groups.count; group++) {
+    for (size_t group = 0; group < job->groups.count; group++) {
         size_t count = 0;
-        for (; next < samples && job->groups.of[job->by_group[next]] == group; next++) {
-            size_t s = job->by_group[next];
-            average[group] = members[count] = (xm_estimate){activity[s], se[s] * se[s]};
+        XM_FOR_LIST (s, &job->groups, group) {
+            average[group] = members[count] = (xm_estimate){activity[*s], se[*s] * se[*s]};
             count += members[count].variance != 0;
         }
         if (count == 1)
@@ -78,13 +65,13 @@ static void pool_signatures(void *context, size_t from, size_t to)
 void xm_pool_independent(xm_pool pool, const xm_activities *fit, xm_partition groups,
                          const xm_contrast *contrasts, size_t count, xm_effect *effect)
 {
-    averaging job = {pool,      fit,   groups, samples_by_class(groups, fit->samples),
+    averaging job = {pool,      fit,   xm_partition_members(groups, fit->samples),
                      contrasts, count, effect};
     xm_parallel_ranges(fit->signatures, SIGNATURES_PER_TASK, pool_signatures, &job);
-    free(job.by_group);
+    xm_lists_free(&job.groups);
 }
 
-static void standardise(double *activity, double *se, const size_t *members, size_t count)
+static void standardise(double *activity, double *se, const uint32_t *members, size_t count)
 {
     double mean = 0;
     for (size_t i = 0; i < count; i++)
@@ -105,13 +92,11 @@ static void standardise(double *activity, double *se, const size_t *members, siz
 void xm_standardise_batches(double *activity, double *se, size_t signatures, size_t samples,
                             xm_partition batches)
 {
-    size_t *by_batch = samples_by_class(batches, samples);
+    xm_lists members = xm_partition_members(batches, samples);
     for (size_t row = 0; row < signatures * samples; row += samples) {
-        for (size_t from = 0, to = 0; from < samples; from = to) {
-            while (to < samples && batches.of[by_batch[to]] == batches.of[by_batch[from]])
-                to++;
-            standardise(activity + row, se + row, by_batch + from, to - from);
-        }
+        for (size_t batch = 0; batch < batches.count; batch++)
+            standardise(activity + row, se + row, xm_list(&members, batch),
+                        xm_list_length(&members, batch));
     }
-    free(by_batch);
+    xm_lists_free(&members);
 }

@@ -9,6 +9,14 @@
 
 #define NEGLIGIBLE 1e-8
 
+xm_lists xm_partition_members(xm_partition classes, size_t samples)
+{
+    xm_pairs pairs = {0};
+    for (size_t s = 0; s < samples; s++)
+        xm_pairs_add(&pairs, classes.of[s], s);
+    return xm_lists_make(&pairs, classes.count);
+}
+
 static double *class_sizes(xm_partition classes, size_t samples)
 {
     double *size = xm_alloc(classes.count, sizeof *size);
@@ -25,11 +33,6 @@ size_t xm_partition_lone_sample(xm_partition classes, size_t samples)
         s++;
     free(size);
     return s < samples ? s : XM_NONE;
-}
-
-static double *batch_row(const xm_sample_model *design, size_t row)
-{
-    return design->batch + row * (design->samples + design->levels);
 }
 
 static void remove_groups(const xm_sample_model *design, double *values, double *level)
@@ -59,7 +62,7 @@ static void remove_batches(const xm_sample_model *design, double *values, double
 {
     size_t samples = design->samples;
     for (size_t row = 0; row < design->directions; row++) {
-        const double *direction = batch_row(design, row);
+        const double *direction = xm_sample_model_batch(design, row);
         double effect = xm_dot(direction, values, samples);
         subtract(values, effect, direction, samples);
         subtract(level, effect, direction + samples, design->levels);
@@ -84,11 +87,11 @@ static void add_batch(xm_sample_model *design, const xm_partition *batches, size
     if (length > NEGLIGIBLE) {
         for (size_t i = 0; i < width; i++)
             row[i] /= length;
-        memmove(batch_row(design, place), batch_row(design, design->directions),
-                width * sizeof *row);
+        memmove(xm_sample_model_batch(design, place),
+                xm_sample_model_batch(design, design->directions), width * sizeof *row);
         place = design->directions++;
     }
-    memcpy(batch_row(design, place), row, width * sizeof *row);
+    memcpy(xm_sample_model_batch(design, place), row, width * sizeof *row);
 }
 
 xm_sample_model xm_sample_model_make(size_t samples, xm_partition groups,
@@ -119,42 +122,11 @@ bool xm_sample_model_can_estimate(const xm_sample_model *design, const xm_contra
     for (size_t i = 0; i < contrast->count; i++)
         size += fabs(contrast->term[i].weight);
     for (size_t row = design->directions; row < design->combinations; row++) {
-        const double *level = batch_row(design, row) + design->samples;
+        const double *level = xm_sample_model_batch(design, row) + design->samples;
         if (fabs(xm_contrast_value(contrast, level)) > NEGLIGIBLE * size)
             return false;
     }
     return true;
-}
-
-/* The fit is linear, so fitting the covariance's rows and then the columns of the result gives
- * the covariance of the levels. */
-double xm_sample_model_propagate(const xm_sample_model *design, const double *se,
-                                 const double *correlation, const xm_contrast *contrasts,
-                                 size_t count, double *variance)
-{
-    size_t samples = design->samples;
-    size_t levels = design->levels;
-    double *values = xm_alloc(samples, sizeof *values);
-    double *half = xm_alloc(samples * levels, sizeof *half);
-    double *covariance = xm_alloc(levels * levels, sizeof *covariance);
-    double residual = 0;
-    for (size_t s = 0; s < samples; s++) {
-        for (size_t t = 0; t < samples; t++)
-            values[t] = se ? se[s] * correlation[s * samples + t] * se[t] : s == t;
-        xm_sample_model_fit(design, values, half + s * levels);
-        residual += values[s];
-    }
-    for (size_t level = 0; level < levels; level++) {
-        for (size_t s = 0; s < samples; s++)
-            values[s] = half[s * levels + level];
-        xm_sample_model_fit(design, values, covariance + level * levels);
-    }
-    for (size_t i = 0; i < count; i++)
-        variance[i] = xm_contrast_variance(&contrasts[i], covariance, levels);
-    free(values);
-    free(half);
-    free(covariance);
-    return residual;
 }
 
 void xm_sample_model_free(xm_sample_model *design)

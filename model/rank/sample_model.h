@@ -3,6 +3,7 @@
 #ifndef XM_SAMPLE_MODEL_H
 #define XM_SAMPLE_MODEL_H
 
+#include "libcommon/base/lists.h"
 #include "libcommon/base/names.h"
 #include "model/rank/contrasts.h"
 
@@ -11,6 +12,9 @@ typedef struct {
     size_t count;
     size_t *of; /* per sample */
 } xm_partition;
+
+/* The samples of each class. */
+xm_lists xm_partition_members(xm_partition classes, size_t samples);
 
 /* A sample that is alone in its class, or XM_NONE. */
 size_t xm_partition_lone_sample(xm_partition classes, size_t samples);
@@ -29,6 +33,11 @@ typedef struct {
     size_t directions, combinations;
 } xm_sample_model;
 
+static inline double *xm_sample_model_batch(const xm_sample_model *design, size_t row)
+{
+    return design->batch + row * (design->samples + design->levels);
+}
+
 /* A level is a group's value at the average batch. */
 xm_sample_model xm_sample_model_make(size_t samples, xm_partition groups,
                                      const xm_partition *batches, size_t batch_count);
@@ -38,13 +47,6 @@ bool xm_sample_model_can_estimate(const xm_sample_model *design, const xm_contra
 
 /* Replaces one value per sample by its residual, and fills `level`. */
 void xm_sample_model_fit(const xm_sample_model *design, double *values, double *level);
-
-/* Carries noise with the covariance diag(se) correlation diag(se) through the design: fills each
- * contrast's variance, and returns the expected sum of squared residuals. A NULL `se` stands for
- * independent noise of variance 1. */
-double xm_sample_model_propagate(const xm_sample_model *design, const double *se,
-                                 const double *correlation, const xm_contrast *contrasts,
-                                 size_t count, double *variance);
 
 void xm_sample_model_free(xm_sample_model *design);
 

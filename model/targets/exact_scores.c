@@ -8,22 +8,23 @@
  * where Q_s = |R_s|^2 + k |B_s|^2. */
 #include <math.h>
 
+#include "libcommon/base/cpu.h"
 #include "libcommon/base/memory.h"
 #include "libcommon/base/parallel.h"
 #include "model/fit/ridge.h"
 #include "model/linalg/blas.h"
 #include "model/targets/scores.h"
 
-enum { STRIP = 64 };
+enum { STRIP = 64, ROWS_PER_TASK = 512, LANES = 4 };
 
 /* The samples that share one penalty, and a strip of the columns. */
 typedef struct {
     const xm_scorer *scorer;
     xm_ridge ridge;
-    size_t *sample;
-    double *q; /* per listed sample */
     size_t samples;
-    double *leverage; /* per row */
+    xm_range among;    /* the range of all samples in which they lie */
+    double *inverse_q; /* per sample; 0 for the others */
+    double *leverage;  /* per row */
 
     const size_t *column;
     size_t width;
@@ -52,31 +53,51 @@ static void load_strip(refit *job, const size_t *column, size_t width)
     xm_design_predict(design, xm_design_all_rows(design), job->c, width, job->u);
 }
 
+/* A strip of columns, which is one word of each row's bits. */
+typedef struct {
+    const refit *job;
+    size_t first, width;
+    double offset[STRIP]; /* what centring takes from `u` */
+    size_t *passed;       /* per row, its entries in earlier strips */
+} leverage_strip;
+
+static void add_row_leverage(void *context, size_t from, size_t to)
+{
+    const leverage_strip *strip = context;
+    const xm_design *design = strip->job->scorer->design;
+    const double *mean = design->mean + strip->first;
+    double constant = xm_dot(mean, strip->offset, strip->width);
+    for (size_t row = from; row < to; row++) {
+        const xm_sparse *line = &design->row[row];
+        const double *u = strip->job->u + row * strip->width;
+        double sum = constant - xm_dot(mean, u, strip->width);
+        for (uint64_t bits = line->bits[strip->first / STRIP]; bits; bits &= bits - 1) {
+            int i = __builtin_ctzll(bits);
+            sum +=
+                (line->values ? line->values[strip->passed[row]++] : 1) * (u[i] - strip->offset[i]);
+        }
+        strip->job->leverage[row] += sum;
+    }
+}
+
 /* Adds the terms of z'C z that pair a strip of columns with itself and with all later columns.
  * C is symmetric, so the latter count twice, and half the work is saved. */
-static void add_strip_leverage(refit *job, size_t first, size_t width)
+static void add_strip_leverage(leverage_strip strip)
 {
+    const refit *job = strip.job;
     const xm_design *design = job->scorer->design;
-    double offset[STRIP] = {0};
-    for (size_t j = first; j < design->columns; j++) {
-        double *line = job->c + (j - first) * width;
-        double factor = design->weight[j] * (j < first + width ? 1 : 2);
-        for (size_t i = 0; i < width; i++) {
-            line[i] = factor * design->weight[first + i] *
-                      job->ridge.inverse[j * design->columns + first + i];
-            offset[i] += design->mean[j] * line[i];
+    for (size_t j = strip.first; j < design->columns; j++) {
+        double *line = job->c + (j - strip.first) * strip.width;
+        double factor = design->weight[j] * (j < strip.first + strip.width ? 1 : 2);
+        for (size_t i = 0; i < strip.width; i++) {
+            line[i] = factor * design->weight[strip.first + i] *
+                      job->ridge.inverse[j * design->columns + strip.first + i];
+            strip.offset[i] += design->mean[j] * line[i];
         }
     }
-    xm_sparse_multiply(design->row, design->rows, (xm_range){first, design->columns}, job->c, width,
-                       job->u);
-    for (size_t i = 0; i < width; i++) {
-        XM_FOR_ENTRIES (entry, &design->column[first + i])
-            job->leverage[entry.position] +=
-                entry.value * (job->u[entry.position * width + i] - offset[i]);
-    }
-    double constant = xm_dot(design->mean + first, offset, width);
-    for (size_t row = 0; row < design->rows; row++)
-        job->leverage[row] += constant - xm_dot(design->mean + first, job->u + row * width, width);
+    xm_sparse_multiply(design->row, design->rows, (xm_range){strip.first, design->columns}, job->c,
+                       strip.width, job->u);
+    xm_parallel_ranges(design->rows, ROWS_PER_TASK, add_row_leverage, &strip);
 }
 
 static void find_leverage(refit *job)
@@ -86,8 +107,55 @@ static void find_leverage(refit *job)
     for (size_t row = 0; row < design->rows; row++)
         job->leverage[row] =
             dual ? 1 - job->ridge.k * job->ridge.inverse[row * (design->rows + 1)] : 0;
+    size_t *passed = xm_alloc(design->rows, sizeof *passed);
     for (size_t first = 0; first < design->columns && !dual; first += STRIP)
-        add_strip_leverage(job, first, XM_MIN(STRIP, design->columns - first));
+        add_strip_leverage(
+            (leverage_strip){job, first, XM_MIN(STRIP, design->columns - first), {0}, passed});
+    free(passed);
+}
+
+/* dQ_s = a A_s R_s + b A_s^2 + c R_s^2, for a signature's activities and a row's residuals. */
+typedef struct {
+    double a, b, c;
+    const double *activity, *residual, *inverse_q;
+} entry_change;
+
+XM_INLINE double relative_change(const entry_change *entry, size_t s)
+{
+    double activity = entry->activity[s];
+    double r = entry->residual[s];
+    return (activity * (entry->a * r + entry->b * activity) + entry->c * r * r) *
+           entry->inverse_q[s];
+}
+
+/* (1 + x)(1 + y) - 1, which keeps the digits of small values. */
+XM_INLINE double compound(double x, double y)
+{
+    return x + y + x * y;
+}
+
+/* The sum of log(1 + dQ_s / Q_s), by one logarithm of the product unless that is far from 1. */
+XM_VECTORISED(sum_logs, (const entry_change *entry, xm_range among, double *sum),
+              (entry, among, sum))
+{
+    double lane[LANES] = {0};
+    size_t s = among.from;
+    for (; s + LANES <= among.to; s += LANES) {
+#pragma GCC unroll 1
+        for (size_t i = 0; i < LANES; i++)
+            lane[i] = compound(lane[i], relative_change(entry, s + i));
+    }
+    double product = 0;
+    for (; s < among.to; s++)
+        product = compound(product, relative_change(entry, s));
+    bool near = true;
+    for (size_t i = 0; i < LANES; i++) {
+        near = near && fabs(lane[i]) < 0.5;
+        product = compound(product, lane[i]);
+    }
+    *sum = near ? log1p(product) : 0;
+    for (s = among.from; s < among.to && !near; s++)
+        *sum += log1p(relative_change(entry, s));
 }
 
 static void score_column(void *context, size_t i, size_t worker)
@@ -105,13 +173,11 @@ static void score_column(void *context, size_t i, size_t worker)
         double kept = 1 - n * job->u[entry.position * job->width + i];
         double v = 1 - 1 / rows - job->leverage[entry.position];
         double d = kept * kept + n * n * c * v;
-        double sum = 0;
-        for (size_t t = 0; t < job->samples; t++) {
-            double effect = entry.value * activity[job->sample[t]]; /* n B */
-            double r = residual[job->sample[t]];
-            sum +=
-                log1p((effect * (2 * kept * r + v * effect) - n * n * c * r * r) / (d * job->q[t]));
-        }
+        double x = entry.value;
+        const entry_change change = {2 * kept * x / d, v * x * x / d, -n * n * c / d,
+                                     activity,         residual,      job->inverse_q};
+        double sum;
+        sum_logs(&change, job->among, &sum);
         job->score[i][entry.rank - 1] += ((double)job->samples * log(d) + rows * sum) / 2;
     }
 }
@@ -122,7 +188,9 @@ static void take_samples(refit *job, const xm_penalty *penalty, size_t first, bo
 {
     const xm_scorer *scorer = job->scorer;
     job->samples = 0;
+    job->among = (xm_range){first, first};
     for (size_t s = first; s < scorer->samples; s++) {
+        job->inverse_q[s] = 0;
         if (done[s] || penalty[s].k != penalty[first].k || scorer->response_squares[s] == 0)
             continue;
         double q = scorer->residual_squares[s];
@@ -132,8 +200,9 @@ static void take_samples(refit *job, const xm_penalty *penalty, size_t first, bo
                      pow(scorer->activity[j * scorer->samples + s] / scorer->design->weight[j], 2);
         }
         done[s] = true;
-        job->sample[job->samples] = s;
-        job->q[job->samples++] = q;
+        job->inverse_q[s] = 1 / q;
+        job->among.to = s + 1;
+        job->samples++;
     }
 }
 
@@ -157,7 +226,8 @@ int xm_scores_exact(const xm_scorer *scorer, const xm_penalty *penalty, const si
                     size_t count, double **score, xm_error *err)
 {
     const xm_design *design = scorer->design;
-    double numbers = pow((double)xm_design_order(design), 2);
+    double numbers = pow((double)xm_design_order(design), 2) +
+                     (double)((design->rows + design->columns) * STRIP);
     for (size_t i = 0; i < count; i++)
         numbers += (double)design->column[columns[i]].count;
     if (xm_blas_require(numbers * sizeof(double), "the exact score", err) < 0)
@@ -166,8 +236,7 @@ int xm_scores_exact(const xm_scorer *scorer, const xm_penalty *penalty, const si
         score[i] = xm_alloc(design->column[columns[i]].count, sizeof **score);
 
     refit job = {.scorer = scorer,
-                 .sample = xm_alloc(scorer->samples, sizeof *job.sample),
-                 .q = xm_alloc(scorer->samples, sizeof *job.q),
+                 .inverse_q = xm_alloc(scorer->samples, sizeof *job.inverse_q),
                  .leverage = xm_alloc(design->rows, sizeof *job.leverage),
                  .c = xm_alloc(design->columns, STRIP * sizeof *job.c),
                  .u = xm_alloc(design->rows, STRIP * sizeof *job.u)};
@@ -179,8 +248,7 @@ int xm_scores_exact(const xm_scorer *scorer, const xm_penalty *penalty, const si
             status = add_scores(&job, penalty[s].k, columns, count, score, err);
     }
     free(done);
-    free(job.sample);
-    free(job.q);
+    free(job.inverse_q);
     free(job.leverage);
     free(job.c);
     free(job.u);

@@ -6,12 +6,24 @@
 #include "libcommon/base/memory.h"
 #include "model/linalg/blas.h"
 
-enum { CHECKED_COLUMNS = 64, LANES = 4 };
+enum { CHECKED_COLUMNS = 64, ROWS_AT_ONCE = 4096, LANES = 4 };
 
 /* Well above the rounding of a fit table, and below what one changed row in 100,000 would give. */
 #define MATCH_TOLERANCE 1e-6
 /* Coordinate descent stops a little short of the minimum. */
 #define DESCENT_TOLERANCE 1e-5
+
+XM_VECTORISED(subtract_fitted,
+              (double *restrict y, const double *fitted, size_t samples, double *restrict before,
+               double *restrict after),
+              (y, fitted, samples, before, after))
+{
+    for (size_t s = 0; s < samples; s++) {
+        before[s] += y[s] * y[s];
+        y[s] -= fitted[s];
+        after[s] += y[s] * y[s];
+    }
+}
 
 xm_scorer xm_scorer_make(const xm_design *design, double *y, const double *activity, size_t samples)
 {
@@ -26,15 +38,13 @@ xm_scorer xm_scorer_make(const xm_design *design, double *y, const double *activ
         if (design->weight[i / samples] > 0)
             b[i] = activity[i] / design->weight[i / samples];
     }
-    double *fitted = xm_resize(NULL, design->rows, samples * sizeof *fitted);
-    xm_design_predict(design, xm_design_all_rows(design), b, samples, fitted);
-    for (size_t row = 0; row < design->rows; row++) {
-        double *line = y + row * samples;
-        for (size_t s = 0; s < samples; s++) {
-            scorer.response_squares[s] += line[s] * line[s];
-            line[s] -= fitted[row * samples + s];
-            scorer.residual_squares[s] += line[s] * line[s];
-        }
+    double *fitted = xm_resize(NULL, ROWS_AT_ONCE, samples * sizeof *fitted);
+    for (size_t from = 0; from < design->rows; from += ROWS_AT_ONCE) {
+        xm_range rows = {from, XM_MIN(from + ROWS_AT_ONCE, design->rows)};
+        xm_design_predict(design, rows, b, samples, fitted);
+        for (size_t row = from; row < rows.to; row++)
+            subtract_fitted(y + row * samples, fitted + (row - from) * samples, samples,
+                            scorer.response_squares, scorer.residual_squares);
     }
     free(b);
     free(fitted);

@@ -244,6 +244,15 @@ def test_a_fit_without_errors_shows_activities():
     )
 
 
+def test_the_best_targets_are_shown_and_all_are_counted_in_any_order():
+    make_results(["A"])
+    rows = [["sig0", f"G{i}", i + 1] for i in np.random.default_rng(1).permutation(900)]
+    write_rows("targets.tsv", [["signature", "gene", "score"], *rows])
+    html = run(*REPORT, "--targets", "targets.tsv").stdout
+    assert re.findall(r'class="name">G(\d+)', html) == [str(i) for i in range(899, 699, -1)]
+    assert "the first 200 of 900 targets" in html
+
+
 def test_files_of_another_analysis_are_refused():
     make_results(factors(5))
     write_rows("targets.tsv", [["signature", "gene", "score"], ["other", "A", 3]])

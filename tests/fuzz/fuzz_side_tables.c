@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < XM_COUNT(layouts); i++) {
         xm_listing table;
         xm_error err;
-        if (xm_listing_read(path, layouts[i], NULL, NULL, &table, &err) < 0)
+        if (xm_listing_read(path, layouts[i], (xm_listing_filter){0}, &table, &err) < 0)
             continue;
         xm_lists rows = xm_listing_group(&table, 0);
         xm_lists_free(&rows);

@@ -131,7 +131,7 @@ void put_omissions(xm_buffer *out, const report *data, size_t pages)
     put(out,
         "<li>A page draws only its regulator\u2019s best signature. It lists at most %s targets, "
         "and %zu rows in other tables",
-        with_commas((size_t)data->opt->max_targets).text, (size_t)LONG_TABLE);
+        with_commas((size_t)data->opt->files.max_targets).text, (size_t)LONG_TABLE);
     if (pages > FULL_PAGES)
         put(out, "; after rank %zu, at most %zu rows in any", (size_t)FULL_PAGES,
             (size_t)SHORT_TABLE);

@@ -6,6 +6,8 @@
 #include "libcommon/results/fingerprint.h"
 #include "libcommon/signatures/regulators.h"
 
+enum { CHECKED_SIGNATURES = 25, CHECKED_TARGETS = 200 };
+
 /* A spreadsheet may have cut the digits of one file. */
 #define ROUNDING 0.01
 
@@ -17,18 +19,24 @@ row_span rows_with(const grouped_listing *listing, const char *key)
     return (row_span){xm_list(&listing->rows, group), xm_list_length(&listing->rows, group)};
 }
 
+size_t count_targets(const listings *lists, const char *signature)
+{
+    return lists->target_count[xm_names_find(&lists->targets.table.column[0].texts, signature)];
+}
+
 static bool is_not_among(const void *unshown, const xm_cell *row)
 {
     return xm_names_find(unshown, row->text) == XM_NONE;
 }
 
 /* Leaves out the rows of the `unshown` signatures, unless that is NULL. */
-static int read_grouped(const char *path, const xm_listing_layout *layout, const xm_names *unshown,
+static int read_grouped(const char *path, const xm_listing_layout *layout, xm_names *unshown,
                         grouped_listing *out, xm_error *err)
 {
     if (!path)
         return 0;
-    if (xm_listing_read(path, layout, unshown ? is_not_among : NULL, unshown, &out->table, err) < 0)
+    xm_listing_filter filter = {unshown ? is_not_among : NULL, NULL, unshown};
+    if (xm_listing_read(path, layout, filter, &out->table, err) < 0)
         return -1;
     if (out->table.rows == 0)
         xm_note("%s: has no row for any page of this report", out->table.file);
@@ -36,13 +44,14 @@ static int read_grouped(const char *path, const xm_listing_layout *layout, const
     return 0;
 }
 
-static int read_targets(const char *path, const xm_fit_table *fit, const xm_names *unshown,
-                        grouped_listing *out, xm_error *err)
+static int read_targets(const listing_files *files, const xm_fit_table *fit,
+                        const xm_names *unshown, listings *out, xm_error *err)
 {
-    const xm_target_choice choice = {unshown, .promoters = true};
-    if (xm_target_table_read(path, &choice, &out->table, err) < 0)
+    const xm_target_choice choice = {unshown, .promoters = true,
+                                     .best = XM_MAX((size_t)files->max_targets, CHECKED_TARGETS)};
+    xm_listing *table = &out->targets.table;
+    if (xm_target_table_read(files->targets, &choice, table, &out->target_count, err) < 0)
         return -1;
-    const xm_listing *table = &out->table;
     const xm_names *id = &table->remark[XM_TARGETS_FIT];
     if (id->count > 0 && strcmp(id->name[0], xm_fit_id_of(fit).text) != 0)
         return xm_fail(err, "%s: was made from another fit than %s; run sigtargets on this fit",
@@ -55,7 +64,7 @@ static int read_targets(const char *path, const xm_fit_table *fit, const xm_name
     if (table->remark[XM_TARGETS_END].count == 0)
         xm_warn("%s: lacks the ## lines that sigtargets writes last; is it cut short?",
                 table->file);
-    out->rows = xm_target_table_group(table);
+    out->targets.rows = xm_target_table_group(table);
     return 0;
 }
 
@@ -162,7 +171,6 @@ static bool edges_disagree(const xm_listing *network, const char *signature,
 /* These tables hold no fingerprint, but they repeat the targets' scores or their order. */
 static int check_scores(const listings *lists, xm_error *err)
 {
-    enum { CHECKED_SIGNATURES = 25 };
     const xm_listing *targets = &lists->targets.table;
     const xm_names *signatures = &targets->column[XM_TARGET_SIGNATURE].texts;
     const char *other = NULL;
@@ -208,8 +216,7 @@ int listings_read(const listing_files *files, const ranked_fit *model, size_t pa
 {
     xm_names unshown = unshown_signatures(model, pages);
     bool failed =
-        (files->targets &&
-         read_targets(files->targets, &model->fit, &unshown, &out->targets, err) < 0) ||
+        (files->targets && read_targets(files, &model->fit, &unshown, out, err) < 0) ||
         read_grouped(files->enrichment, &xm_enrichment_layout, &unshown, &out->terms, err) < 0 ||
         read_grouped(files->string, &xm_target_links_layout, &unshown, &out->links, err) < 0 ||
         read_grouped(files->network, &xm_network_layout, NULL, &out->network, err) < 0 ||
@@ -228,5 +235,6 @@ void listings_free(listings *lists)
         xm_listing_free(&all[i]->table);
         xm_lists_free(&all[i]->rows);
     }
+    free(lists->target_count);
     xm_lists_free(&lists->edges_into);
 }

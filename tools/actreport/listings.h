@@ -19,14 +19,15 @@ typedef struct {
 
 row_span rows_with(const grouped_listing *listing, const char *key);
 
-/* Any may be NULL. */
 typedef struct {
-    const char *targets, *network, *enrichment, *string, *comparison;
+    const char *targets, *network, *enrichment, *string, *comparison; /* any may be NULL */
+    int64_t max_targets;                                              /* on a page */
 } listing_files;
 
 /* A zeroed value is empty and may be freed. */
 typedef struct {
-    grouped_listing targets; /* each signature's by falling score */
+    grouped_listing targets; /* at least each signature's best, by falling score */
+    size_t *target_count;
     grouped_listing terms, links, comparison;
     grouped_listing network; /* by source */
     xm_lists edges_into;
@@ -37,5 +38,8 @@ typedef struct {
 XM_MUST_CHECK int listings_read(const listing_files *files, const ranked_fit *model, size_t pages,
                                 listings *out, xm_error *err);
 void listings_free(listings *lists);
+
+/* In the file, for a signature that has any. */
+size_t count_targets(const listings *lists, const char *signature);
 
 #endif

@@ -35,7 +35,7 @@ static void check_options(const report_options *opt)
 int main(int argc, char **argv)
 {
     report_options opt = {
-        .title = "Regulator activity", .top = 25, .max_targets = 200, .max_megabytes = 14};
+        .title = "Regulator activity", .top = 25, .files.max_targets = 200, .max_megabytes = 14};
     const xm_option table[] = {
         {.help = "Results:"},
         {"fit", "FILE", "Output of fitactivity; further fits stand beside the first",
@@ -74,7 +74,7 @@ int main(int argc, char **argv)
          .integer = &opt.top, .min = 1, .max = 500},
         {"heatmap", "VALUE", "What the heatmap shows", .choice = &opt.heatmap,
          .choices = heatmap_values},
-        {"max-targets", "N", "Targets on a page", .integer = &opt.max_targets, .min = 1},
+        {"max-targets", "N", "Targets on a page", .integer = &opt.files.max_targets, .min = 1},
         {"max-megabytes", "SIZE", "Stop adding pages at this size", .real = &opt.max_megabytes},
         {"figures", "DIR", "Also write the main figures there as SVG", .text = &opt.figures},
         {0},

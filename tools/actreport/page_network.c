@@ -38,19 +38,26 @@ static void find_side(const report *data, const xm_names *factors, size_t side, 
     const xm_names *names =
         &data->lists.network.table.column[side == INTO ? XM_EDGE_SOURCE : XM_EDGE_TARGET].texts;
     double *key = best_scores(data, factors, side);
-    for (size_t i = 0; i < names->count; i++)
-        key[i] = -key[i];
-    size_t *order = xm_order(key, names->count);
-    near->side[side] = xm_resize(NULL, names->count, sizeof *near->side[side]);
-    for (size_t i = 0; i < names->count && !isnan(key[order[i]]); i++) {
-        const char *name = names->name[order[i]];
+    const char **linked = xm_resize(NULL, names->count, sizeof *linked);
+    size_t count = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        linked[count] = names->name[i];
+        key[count] = -key[i];
+        count += isnan(key[count]) ? 0 : 1;
+    }
+    size_t *order = xm_order(key, count);
+    near->side[side] = xm_resize(NULL, count, sizeof *near->side[side]);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = linked[order[i]];
+        bool drawn = near->count[side] < MOST_NEIGHBOURS_DRAWN;
         if (xm_names_find(factors, name) != XM_NONE)
             near->loop = fmax(near->loop, -key[order[i]]);
         else
             near->side[side][near->count[side]++] =
-                (neighbour){name, page_of(data, name), -key[order[i]]};
+                (neighbour){name, drawn ? page_of(data, name) : NULL, -key[order[i]]};
     }
     free(key);
+    free(linked);
     free(order);
 }
 

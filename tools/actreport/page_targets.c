@@ -157,14 +157,14 @@ void put_targets(xm_buffer *out, const report *data, size_t regulator)
     if (data->lists.targets.table.file)
         put(out, "<h3>Targets</h3>");
     if (targets.count > 0) {
-        row_span shown = {targets.row,
-                          rows_shown(regulator, targets.count, (size_t)data->opt->max_targets)};
+        row_span shown = {targets.row, rows_shown(regulator, targets.count,
+                                                  (size_t)data->opt->files.max_targets)};
         put(out, "<p class=\"lead\">The score says how much worse the fit would be without this "
                  "binding.");
         put_joint_string_link(out, data, shown);
         put(out, "</p>");
         put_target_table(out, data, signature, shown);
-        put_shortfall(out, shown.count, targets.count, "targets");
+        put_shortfall(out, shown.count, count_targets(&data->lists, signature), "targets");
     } else if (data->lists.targets.table.file) {
         put(out,
             "<p class=\"note\">The target table has none for %s. <code>sigtargets --top</code> "

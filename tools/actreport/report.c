@@ -94,7 +94,7 @@ static int read_sites(report *data, xm_error *err)
     for (size_t regulator = 0; regulator < data->pages; regulator++) {
         const char *motif = model->fit.signatures.names.name[best_signature(model, regulator)];
         row_span targets = rows_with(&data->lists.targets, motif);
-        size_t shown = rows_shown(regulator, targets.count, (size_t)data->opt->max_targets);
+        size_t shown = rows_shown(regulator, targets.count, (size_t)data->opt->files.max_targets);
         for (size_t i = 0; i < shown && targets.row; i++)
             xm_best_sites_want(
                 &data->sites, motif,

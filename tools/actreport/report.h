@@ -30,7 +30,7 @@ typedef struct {
     const char *expression, *promoters, *sites;
     char *command;
     const char *title, *assembly, *time, *series, *figures;
-    int64_t top, max_targets, taxon;
+    int64_t top, taxon;
     double max_megabytes;
     int heatmap;
 } report_options;

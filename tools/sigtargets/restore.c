@@ -131,7 +131,8 @@ static int find_genes(analysis *job, xm_error *err)
     return unrelated ? -1 : 0;
 }
 
-/* Leaves the table with the fitted samples, and returns their centred response. */
+/* Returns the fitted samples' centred response. The table keeps those samples, and their values
+ * only for --correlations. */
 static double *make_response(analysis *job, const xm_sheet *sheet)
 {
     const xm_fit_table *fit = &job->fit;
@@ -139,7 +140,10 @@ static double *make_response(analysis *job, const xm_sheet *sheet)
     size_t rows = table->rows.count;
     size_t all = table->columns.count;
     size_t fitted = fit->sheet.samples.names.count;
-    double *y = xm_duplicate(table->values, rows, all * sizeof *y);
+    bool copies = job->opt->correlations || fitted < all;
+    double *y = copies ? xm_duplicate(table->values, rows, all * sizeof *y) : table->values;
+    if (!copies)
+        table->values = NULL;
     xm_subtract_reference(y, rows, sheet, fit->response,
                           fit->baseline ? xm_names_find(&sheet->groups, fit->baseline) : XM_NONE);
     if (fitted < all) {
