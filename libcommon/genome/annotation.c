@@ -137,11 +137,12 @@ static void link_features(const xm_features *all, xm_annotation *annotation)
     free(first);
 }
 
-int xm_annotation_from(xm_text *text, xm_annotation *out, xm_error *err)
+int xm_annotation_from(xm_text *text, xm_annotation_detail detail, xm_annotation *out,
+                       xm_error *err)
 {
     xm_annotation annotation = {.file = xm_strdup(xm_text_name(text))};
     xm_features features = {0};
-    int status = xm_features_read(text, &features, err);
+    int status = xm_features_read(text, detail, &features, err);
     if (status == 0)
         link_features(&features, &annotation);
     if (status == 0 && annotation.count == 0)
@@ -161,10 +162,11 @@ int xm_annotation_from(xm_text *text, xm_annotation *out, xm_error *err)
     return status;
 }
 
-int xm_annotation_read(const char *path, xm_annotation *out, xm_error *err)
+int xm_annotation_read(const char *path, xm_annotation_detail detail, xm_annotation *out,
+                       xm_error *err)
 {
     xm_text *text = xm_text_open(path, err);
-    int status = text ? xm_annotation_from(text, out, err) : -1;
+    int status = text ? xm_annotation_from(text, detail, out, err) : -1;
     xm_text_close(text);
     return status;
 }

@@ -22,6 +22,7 @@ typedef struct {
     size_t runs, run_capacity;
     xm_feature_part *part; /* `feature` counts the block's runs */
     size_t parts, part_capacity;
+    xm_annotation_detail detail;
 } block_runs;
 
 typedef struct {
@@ -40,6 +41,8 @@ static line_kind kind_of(const char *type)
                    {"gene", GENE}};
     if (xm_is_same_word(type, "exon") || xm_is_same_word(type, "CDS")) /* most lines */
         return *type == 'e' ? EXON : CDS;
+    if (xm_is_same_word(type, "transcript"))
+        return TRANSCRIPT;
     size_t length = strlen(type);
     for (size_t i = 0; i < XM_COUNT(endings); i++) {
         size_t ending = strlen(endings[i].ending);
@@ -175,6 +178,13 @@ static void add_part(block_runs *runs, line_run *run, line_kind kind, xm_interva
     run->feature.has_exons |= kind == EXON;
     if (kind != EXON && run->feature.has_exons)
         return;
+    xm_feature_part *last = runs->parts > 0 ? &runs->part[runs->parts - 1] : NULL;
+    if (runs->detail == XM_SPANS_ONLY && last && last->feature == runs->runs - 1 &&
+        last->is_exon == (kind == EXON)) {
+        last->bases.start = XM_MIN(last->bases.start, interval.start);
+        last->bases.end = XM_MAX(last->bases.end, interval.end);
+        return;
+    }
     XM_RESERVE(runs->part, runs->part_capacity, runs->parts + 1);
     runs->part[runs->parts++] =
         (xm_feature_part){{interval.start, interval.end}, (uint32_t)runs->runs - 1, kind == EXON};
@@ -312,9 +322,12 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     return 0;
 }
 
-int xm_features_read(xm_text *text, xm_features *features, xm_error *err)
+int xm_features_read(xm_text *text, xm_annotation_detail detail, xm_features *features,
+                     xm_error *err)
 {
     feature_job job = {.features = features, .slot = xm_alloc(xm_threads(), sizeof *job.slot)};
+    for (size_t worker = 0; worker < xm_threads(); worker++)
+        job.slot[worker].detail = detail;
     xm_buffer_char(&features->texts, '\0');
     int status = xm_text_blocks(text, parse_block, merge_block, &job, err);
     for (size_t worker = 0; worker < xm_threads(); worker++) {

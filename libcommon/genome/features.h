@@ -43,7 +43,8 @@ typedef struct {
 } xm_features;
 
 /* Free `features` also when this fails. */
-XM_MUST_CHECK int xm_features_read(xm_text *text, xm_features *features, xm_error *err);
+XM_MUST_CHECK int xm_features_read(xm_text *text, xm_annotation_detail detail,
+                                   xm_features *features, xm_error *err);
 
 void xm_features_free(xm_features *features);
 

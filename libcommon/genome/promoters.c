@@ -52,6 +52,8 @@ typedef struct {
     const xm_bed *bed;
     bool has_strands; /* as the first row shows */
     block_regions *slot;
+    size_t *line; /* per promoter */
+    size_t line_capacity;
 } read_job;
 
 static bool is_unset(const char *text)
@@ -122,17 +124,27 @@ static int add_region(xm_promoters *promoters, const region *parsed, xm_error *e
 
 static int merge_block(void *context, xm_block *block, size_t worker, xm_error *err)
 {
-    const read_job *job = context;
+    (void)block;
+    read_job *job = context;
     const block_regions *parsed = &job->slot[worker];
-    xm_names *names = &job->promoters->labels.names;
-    size_t before = names->count;
+    size_t before = job->promoters->labels.names.count;
+    XM_RESERVE(job->line, job->line_capacity, before + parsed->count);
     for (size_t i = 0; i < parsed->count; i++) {
+        job->line[before + i] = parsed->region[i].line;
         if (add_region(job->promoters, &parsed->region[i], err) < 0)
             return -1;
     }
+    return 0;
+}
+
+static int read_regions(read_job *job, xm_error *err)
+{
+    if (xm_text_blocks(job->bed->text, parse_block, merge_block, job, err) < 0)
+        return -1;
+    xm_names *names = &job->promoters->labels.names;
     size_t repeat = xm_names_settle(names);
     if (repeat != XM_NONE)
-        return xm_fail_at(err, block->file, parsed->region[repeat - before].line,
+        return xm_fail_at(err, job->promoters->file, job->line[repeat],
                           "the name '%s' is used before; names must be unique",
                           names->name[repeat]);
     return 0;
@@ -145,13 +157,14 @@ int xm_promoters_from(const xm_bed *bed, xm_promoters *out, xm_error *err)
                        xm_text_name(bed->text));
     xm_promoters promoters = {.file = xm_strdup(xm_text_name(bed->text))};
     read_job job = {&promoters, bed, *xm_field(&bed->row->fields, 5) != '\0',
-                    xm_alloc(xm_threads(), sizeof *job.slot)};
-    int status = xm_text_blocks(bed->text, parse_block, merge_block, &job, err);
+                    .slot = xm_alloc(xm_threads(), sizeof *job.slot)};
+    int status = read_regions(&job, err);
     for (size_t worker = 0; worker < xm_threads(); worker++) {
         free(job.slot[worker].region);
         xm_fields_free(&job.slot[worker].fields);
     }
     free(job.slot);
+    free(job.line);
     if (status == 0)
         *out = promoters;
     else

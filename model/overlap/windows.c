@@ -14,17 +14,22 @@ static xm_interval window_of(xm_interval promoter, const xm_window_shape *shape)
     return xm_interval_touched(window);
 }
 
+static void extend_all(xm_interval *intervals, size_t count, int64_t bases)
+{
+    for (size_t i = 0; bases != 0 && i < count; i++) {
+        intervals[i].start -= bases;
+        intervals[i].end += bases;
+    }
+}
+
 xm_windows xm_windows_make(const xm_interval *promoters, size_t count, xm_window_shape shape)
 {
     xm_windows windows = {.shape = shape, .window = xm_alloc(count, sizeof *windows.window)};
-    xm_interval *reached = xm_alloc(count, sizeof *reached);
-    for (size_t i = 0; i < count; i++) {
-        reached[i] = windows.window[i] = window_of(promoters[i], &shape);
-        reached[i].start -= shape.reach;
-        reached[i].end += shape.reach;
-    }
-    windows.index = xm_interval_index_make(reached, count);
-    free(reached);
+    for (size_t i = 0; i < count; i++)
+        windows.window[i] = window_of(promoters[i], &shape);
+    extend_all(windows.window, count, shape.reach);
+    windows.index = xm_interval_index_make(windows.window, count);
+    extend_all(windows.window, count, -shape.reach);
     return windows;
 }
 

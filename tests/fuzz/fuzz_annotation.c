@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     xm_error err;
     xm_annotation annotation = {0};
-    if (xm_annotation_read(fuzz_file(bytes, size), &annotation, &err) == 0) {
+    if (xm_annotation_read(fuzz_file(bytes, size), size % 2 ? XM_SPANS_ONLY : XM_WITH_EXONS,
+                           &annotation, &err) == 0) {
         for (size_t i = 0; i < annotation.count; i++)
             check_exons(&annotation.transcript[i]);
     }

@@ -27,12 +27,6 @@ static int add_sample(sample_list *samples, const char *name, const char *path, 
     return 0;
 }
 
-/* The caller frees it. */
-static char *name_of_file(const char *path)
-{
-    return strcmp(path, "-") == 0 ? xm_strdup("stdin") : xm_path_stem(path);
-}
-
 /* A text that two paths share when they lead to one file. The caller frees it. */
 static char *identity_of(const char *path)
 {
@@ -62,7 +56,7 @@ static xm_groups index_files(const xm_sheet *sheet)
 static size_t sample_of_file(const xm_sheet *sheet, const xm_groups *listed, const char *path)
 {
     char *identity = identity_of(path);
-    char *name = name_of_file(path);
+    char *name = xm_path_stem(path);
     size_t file = identity ? xm_names_find(&listed->names, identity) : XM_NONE;
     size_t sample = file != XM_NONE ? listed->group[file].member[0]
                                     : xm_names_find(&sheet->samples.names, name);
@@ -126,7 +120,7 @@ int samples_list(const options *opt, sample_list *samples, xm_error *err)
         const char *path = i == 0 ? opt->arguments.input : opt->arguments.inputs.item[i];
         char *name = opt->names.count > 0        ? xm_strdup(opt->names.item[i])
                      : opt->to_ctss != NOT_GIVEN ? xm_strdup(path)
-                                                 : name_of_file(path);
+                                                 : xm_path_stem(path);
         status = add_sample(samples, name, path, err);
         free(name);
     }

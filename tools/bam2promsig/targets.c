@@ -136,7 +136,7 @@ static void note_links(const target_set *targets)
 
 static int read_transcripts(const options *opt, target_set *targets, xm_error *err)
 {
-    if (xm_annotation_read(opt->annotation, &targets->annotation, err) < 0 ||
+    if (xm_annotation_read(opt->annotation, XM_WITH_EXONS, &targets->annotation, err) < 0 ||
         (opt->transcripts ? link_by_table(opt->transcripts, targets, err)
                           : link_nearest(targets, err)) < 0)
         return -1;

@@ -39,7 +39,7 @@ static int read_operand(const options *opt, xm_records *in, promoterome *set, xm
                        file);
     if (kind == TAGS)
         return call_peaks(opt, &bed, set, err);
-    return kind == ANNOTATION ? xm_annotation_from(in->text, &set->annotation, err)
+    return kind == ANNOTATION ? xm_annotation_from(in->text, XM_SPANS_ONLY, &set->annotation, err)
                               : xm_promoters_from(&bed, &set->peaks, err);
 }
 
@@ -83,7 +83,8 @@ int read_sources(const options *opt, promoterome *set, xm_error *err)
 {
     if (read_operands(opt, set, err) < 0 ||
         (opt->promoters && xm_promoters_read(opt->promoters, &set->peaks, err) < 0) ||
-        (opt->annotation && xm_annotation_read(opt->annotation, &set->annotation, err) < 0))
+        (opt->annotation &&
+         xm_annotation_read(opt->annotation, XM_SPANS_ONLY, &set->annotation, err) < 0))
         return -1;
     if (set->peaks.labels.names.count > 0)
         adopt_peaks(set);
