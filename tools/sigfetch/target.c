@@ -172,11 +172,16 @@ int download_finish(download *file, xm_error *err)
     file->version = XM_UNKNOWN_VERSION; /* what fails now is not worth resuming */
     if (file->replaying)
         return changed_in_stream(file, err);
-    if (verify_head(file, err) < 0 || verify_whole(file, err) < 0)
+    if (verify_head(file, err) < 0)
+        return -1;
+    /* Before the verdict, since another thread may still be inflating. */
+    if (file->part && fsync(file->fd) < 0)
+        return cannot_write(file->path, err);
+    if (verify_whole(file, err) < 0)
         return -1;
     if (file->part)
         unlink(file->state);
-    file->finished = file->part ? fsync(file->fd) == 0 && rename(file->part, file->path) == 0
+    file->finished = file->part ? rename(file->part, file->path) == 0
                                 : write_all(file->fd, file->held.data, file->held.length);
     return file->finished ? 0 : cannot_write(file->path, err);
 }
