@@ -11,7 +11,7 @@
 #include "libcommon/io/staging.h"
 #include "tools/sigfetch/download.h"
 
-enum { WRITEBACK_BYTES = 16 << 20 };
+enum { WRITEBACK_BYTES = 16 << 20, PIECE_BYTES = 256 << 10 };
 
 static int cannot_write(const char *path, xm_error *err)
 {
@@ -134,7 +134,9 @@ static bool pass_on(download *file, const char *bytes, size_t length)
 {
     xm_buffer *held = &file->held;
     xm_buffer_bytes(held, bytes, length);
-    if (file->received.bytes < HEAD_BYTES)
+    /* libcurl's pieces are small, and each write wakes the reader. */
+    bool started = file->received.bytes > (int64_t)held->length;
+    if (held->length < (started ? PIECE_BYTES : HEAD_BYTES))
         return true;
     bool written = write_all(file->fd, held->data, held->length - 1);
     held->data[0] = held->data[held->length - 1];
