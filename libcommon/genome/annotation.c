@@ -2,20 +2,16 @@
 
 #include "libcommon/genome/features.h"
 
-static const char *text_of(const xm_features *all, const xm_feature *feature, xm_feature_text which)
+/* By offset, so that no text is fetched from memory. */
+static size_t either(size_t first, size_t second)
 {
-    return all->texts.data + feature->text[which];
+    return first ? first : second;
 }
 
-static const char *either(const char *first, const char *second)
+static size_t own_or_inherited(const xm_feature *feature, const xm_feature *gene,
+                               xm_feature_text which)
 {
-    return *first ? first : second;
-}
-
-static const char *own_or_inherited(const xm_features *all, const xm_feature *feature,
-                                    const xm_feature *gene, xm_feature_text which)
-{
-    return either(text_of(all, feature, which), text_of(all, gene, which));
+    return either(feature->text[which], gene->text[which]);
 }
 
 /* A gene that holds its exons or CDS directly, as in bacteria, is its own transcript. */
@@ -24,17 +20,20 @@ static xm_transcript describe(const xm_features *all, const xm_feature *feature,
 {
     static const xm_feature none;
     const xm_feature *gene = feature->is_gene ? feature : parent ? parent : &none;
-    const char *type = either(own_or_inherited(all, feature, gene, XM_FEATURE_GENE_TYPE),
-                              text_of(all, gene, XM_FEATURE_BIOTYPE));
+    size_t id = either(feature->text[XM_FEATURE_TRANSCRIPT_ID], feature->text[XM_FEATURE_ID]);
+    size_t gene_id =
+        either(own_or_inherited(feature, gene, XM_FEATURE_GENE_ID), gene->text[XM_FEATURE_ID]);
+    size_t symbol =
+        either(own_or_inherited(feature, gene, XM_FEATURE_SYMBOL), gene->text[XM_FEATURE_NAME]);
+    size_t type = either(own_or_inherited(feature, gene, XM_FEATURE_GENE_TYPE),
+                         gene->text[XM_FEATURE_BIOTYPE]);
+    const char *texts = all->texts.data;
     return (xm_transcript){
-        .id = either(text_of(all, feature, XM_FEATURE_TRANSCRIPT_ID),
-                     text_of(all, feature, XM_FEATURE_ID)),
-        .gene = either(own_or_inherited(all, feature, gene, XM_FEATURE_GENE_ID),
-                       text_of(all, gene, XM_FEATURE_ID)),
-        .symbol = either(own_or_inherited(all, feature, gene, XM_FEATURE_SYMBOL),
-                         text_of(all, gene, XM_FEATURE_NAME)),
-        .entrez = own_or_inherited(all, feature, gene, XM_FEATURE_ENTREZ),
-        .type = either(type, feature->has_cds ? "protein_coding" : ""),
+        .id = texts + id,
+        .gene = texts + gene_id,
+        .symbol = texts + symbol,
+        .entrez = texts + own_or_inherited(feature, gene, XM_FEATURE_ENTREZ),
+        .type = !type && feature->has_cds ? "protein_coding" : texts + type,
         .span = feature->span,
     };
 }
@@ -105,23 +104,34 @@ static void keep_exons(xm_transcript *transcript, xm_exon *exon, size_t count, x
         transcript->length += kept[i].end - kept[i].start;
 }
 
+/* Per feature, its parent or XM_NONE. */
+static size_t *find_parents(const xm_features *all)
+{
+    const char **keys = xm_alloc(all->keys.count, sizeof *keys);
+    for (size_t i = 0; i < all->keys.count; i++)
+        keys[i] = all->texts.data + all->feature[i].text[XM_FEATURE_PARENT];
+    size_t *parents = xm_alloc(all->keys.count, sizeof *parents);
+    xm_names_find_each(&all->keys, keys, all->keys.count, parents);
+    free(keys);
+    return parents;
+}
+
 static void link_features(const xm_features *all, xm_annotation *annotation)
 {
     size_t features = all->keys.count;
     annotation->exon = xm_alloc(all->parts + features, sizeof *annotation->exon);
     annotation->transcript = xm_alloc(features, sizeof *annotation->transcript);
     size_t *first = group_exons(all, annotation->exon);
+    size_t *parents = find_parents(all);
     for (size_t i = 0; i < features; i++) {
         const xm_feature *feature = &all->feature[i];
         if (!feature->is_transcript)
             continue;
         xm_exon *exon = annotation->exon + first[i] + 1;
         size_t count = first[i + 1] - first[i] - 1;
-        size_t found = xm_names_find(&all->keys, text_of(all, feature, XM_FEATURE_PARENT));
-        const xm_feature *parent = found == XM_NONE ? NULL : &all->feature[found];
+        const xm_feature *parent = parents[i] == XM_NONE ? NULL : &all->feature[parents[i]];
         /* A mature miRNA is cut from its parent, and is not transcribed on its own. */
-        if (parent && parent->has_exons && !parent->is_gene &&
-            *text_of(all, parent, XM_FEATURE_PARENT))
+        if (parent && parent->has_exons && !parent->is_gene && parent->text[XM_FEATURE_PARENT])
             continue;
         if (count == 0) {
             *--exon = (xm_exon){feature->span.start, feature->span.end};
@@ -134,6 +144,7 @@ static void link_features(const xm_features *all, xm_annotation *annotation)
         annotation->exons += transcript.exons;
         annotation->transcript[annotation->count++] = transcript;
     }
+    free(parents);
     free(first);
 }
 

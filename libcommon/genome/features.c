@@ -272,7 +272,7 @@ static void keep_texts(feature_job *job, const line_run *run, xm_feature *featur
     for (size_t i = 0; i < XM_FEATURE_TEXTS; i++) {
         bool is_parent = i == XM_FEATURE_PARENT;
         const char *text = run->text[is_parent && run->gtf ? XM_FEATURE_GENE_ID : i];
-        if (!text || feature->text[i])
+        if (!text || !*text || feature->text[i])
             continue;
         if (is_parent)
             text = key_of(job, text, feature->span, run->gtf);

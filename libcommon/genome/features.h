@@ -20,7 +20,7 @@ typedef enum {
 } xm_feature_text;
 
 typedef struct {
-    size_t text[XM_FEATURE_TEXTS]; /* offsets into `texts`; 0 is "" */
+    size_t text[XM_FEATURE_TEXTS]; /* offsets into `texts`; only 0 is "" */
     xm_interval span;              /* of its own line; empty when it has none */
     bool is_transcript, is_gene, has_exons, has_cds;
 } xm_feature;

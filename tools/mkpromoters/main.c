@@ -50,7 +50,10 @@ static int use_annotation(const options *opt, promoterome *set, xm_error *err)
         return 0;
     if (place_transcripts(set, err) < 0)
         return -1;
-    if (opt->merge || set->count == 0)
+    bool clustered = opt->merge || set->count == 0;
+    if (!clustered || opt->link_all)
+        xm_five_primes_index(&set->ends);
+    if (clustered)
         cluster_five_primes(opt, set);
     else
         annotate_with_nearest(opt, set);

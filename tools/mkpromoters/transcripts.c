@@ -53,10 +53,14 @@ static void elect_genes(promoterome *set)
     size_t *gene = xm_alloc(annotation->count, sizeof *gene);
     size_t *votes = xm_alloc(annotation->count, sizeof *votes);
     xm_names genes = {0};
+    size_t last = 0; /* a gene's transcripts are mostly neighbours */
     for (size_t i = annotation->count; i-- > 0;) {
         if (set->owner[i] == XM_NONE)
             continue;
-        gene[i] = xm_names_add(&genes, annotation->transcript[i].gene);
+        const char *id = annotation->transcript[i].gene;
+        if (genes.count == 0 || strcmp(id, genes.name[last]) != 0)
+            last = xm_names_add(&genes, id);
+        gene[i] = last;
         next[i] = first[set->owner[i]];
         first[set->owner[i]] = i + 1;
     }
