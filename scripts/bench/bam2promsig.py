@@ -184,6 +184,7 @@ def prepare_bam(library: str, size: str) -> None:
 
 
 def bam_jobs() -> Iterator[Job]:
+    """All assays share one reader, so a pipe is timed for one."""
     for step, library, command, peers in [
         ("cage", "tags", CAGE, {"featureCounts": f"{FEATURECOUNTS_CAGE} INPUT"}),
         ("chip", "tags", CHIP, {"featureCounts": f"{FEATURECOUNTS_CHIP} INPUT"}),
@@ -203,7 +204,7 @@ def bam_jobs() -> Iterator[Job]:
                 command,
                 partial(prepare_bam, library, size),
                 f"{library}-{size}.bam",
-                ways=("file", "pipe"),
+                ways=("file", "pipe") if step == "cage" and size != "10x" else ("file",),
                 peers=peers,
                 floor=INFLATE,
             )
@@ -225,7 +226,7 @@ def format_jobs() -> Iterator[Job]:
         "unsorted BAM",
         "unsorted.bam",
         "samtools collate -O -@2 - scratch",
-        ways=("file", "pipe"),
+        ways=("file",),
         peers=featurecounts,
         floor=INFLATE,
     )
