@@ -120,18 +120,18 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
         size_t held = reader->taker ? 0 : parsed.valued;
         XM_RESERVE(parsed.values, parsed.value_capacity, (held + 1) * width);
         double *values = parsed.values + held * width;
-        parsed_row row = {.line = block->line + 1, .kind = ROW_VOID};
-        row.name = xm_clean_line_parse(&reader->plan, block, values);
-        char *line = row.name ? NULL : xm_block_line(block);
-        if (row.name)
-            row.kind = kind_of_name(reader, row.name);
+        parsed_row *row = &parsed.row[parsed.count];
+        *row = (parsed_row){.line = block->line + 1, .kind = ROW_VOID};
+        row->name = xm_clean_line_parse(&reader->plan, block, values);
+        char *line = row->name ? NULL : xm_block_line(block);
+        if (row->name)
+            row->kind = kind_of_name(reader, row->name);
         else if (*line && (block->line > 1 || strncmp(line, "sep=", 4) != 0))
-            status = parse_any_line(reader, block, line, &parsed.fields, &row, values, err);
-        if (reader->taker && status == 0 && row.kind == ROW_VALUES)
+            status = parse_any_line(reader, block, line, &parsed.fields, row, values, err);
+        if (reader->taker && status == 0 && row->kind == ROW_VALUES)
             reader->taker->take(reader->taker->context, values, width, worker);
-        parsed.row[parsed.count] = row;
-        parsed.count += row.kind != ROW_VOID;
-        parsed.valued += row.kind == ROW_VALUES;
+        parsed.count += row->kind != ROW_VOID;
+        parsed.valued += row->kind == ROW_VALUES;
     }
     reader->parsed[worker] = parsed;
     return status;

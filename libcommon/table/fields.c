@@ -2,6 +2,9 @@
 
 #include <string.h>
 #include <strings.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/number.h"
@@ -52,7 +55,9 @@ static char *unquote(char *opening, const char *closing)
 /* Cuts the field at *rest, and moves *rest to the next one or to NULL. */
 static char *cut_field(char **rest, char separator, bool *balanced)
 {
-    char *from = *rest + strspn(*rest, " ");
+    char *from = *rest;
+    while (*from == ' ')
+        from++;
     char *closing = *from == '"' ? closing_quote(from) : NULL;
     *balanced = *balanced && (closing || *from != '"');
     char *to = strchrnul(closing ? closing : from, separator);
@@ -65,8 +70,51 @@ static char *cut_field(char **rest, char separator, bool *balanced)
     return closing ? unquote(from, closing) : trim(from, to);
 }
 
+/* The quick way, for ASCII without quotes or stray tabs. False leaves the line unchanged. */
+static bool split_plain(xm_fields *fields, char *line, char separator)
+{
+#ifdef __SSE2__
+    enum { LANES = sizeof(__m128i) };
+    size_t length = strlen(line);
+    if (length < LANES)
+        return false;
+    __m128i stray = _mm_set1_epi8(separator == '\t' ? '"' : '\t');
+    size_t count = 1;
+    for (size_t at = 0; at < length; at += LANES) {
+        size_t from = XM_MIN(at, length - LANES);
+        __m128i bytes = _mm_loadu_si128((const __m128i *)(line + from));
+        if (_mm_movemask_epi8(bytes | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
+                              _mm_cmpeq_epi8(bytes, stray)))
+            return false;
+        XM_RESERVE(fields->field, fields->capacity, count + LANES + 1);
+        unsigned cuts =
+            (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator)));
+        for (cuts >>= at - from; cuts; cuts &= cuts - 1)
+            fields->field[count++] = line + at + __builtin_ctz(cuts) + 1;
+    }
+    char **field = fields->field;
+    field[0] = line;
+    field[count] = line + length + 1;
+    size_t filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        field[i] = trim(field[i], field[i + 1] - 1);
+        filled += *field[i] != '\0';
+    }
+    fields->count = count;
+    fields->filled = filled;
+    return true;
+#else
+    (void)fields, (void)line, (void)separator;
+    return false;
+#endif
+}
+
 bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect)
 {
+    fields->opens_quoted = *line == '"';
+    if (dialect->separator != ' ' && !dialect->indent &&
+        split_plain(fields, line, dialect->separator))
+        return true;
     if (dialect->separator != '\t') {
         for (char *tab = line; (tab = strchr(tab, '\t'));)
             *tab = ' ';
@@ -74,7 +122,6 @@ bool xm_fields_split(xm_fields *fields, char *line, const xm_dialect *dialect)
     replace_no_break_spaces(line);
     bool balanced = true;
     fields->count = fields->filled = 0;
-    fields->opens_quoted = *line == '"';
     for (size_t column = 0; line; column++) {
         char *field = cut_field(&line, dialect->separator, &balanced);
         if (column < dialect->indent && *field == '\0')
