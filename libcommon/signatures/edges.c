@@ -5,6 +5,7 @@
 
 #include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
+#include "libcommon/signatures/row_batches.h"
 #include "libcommon/signatures/target_sets.h"
 
 #define SOURCES \
@@ -106,33 +107,70 @@ static int read_unknown_header(xm_records *in, edge_columns *columns, xm_error *
     return 0;
 }
 
-static int add_edge(xm_target_sets *sets, const xm_records *in, const edge_columns *columns,
-                    xm_error *err)
+typedef struct {
+    const xm_records *in;
+    edge_columns columns;
+    xm_target_sets sets;
+    const char **target; /* of a batch */
+    size_t capacity;
+} edge_reader;
+
+static int parse_edge(const edge_reader *reader, const xm_split_row *row, xm_set_edge *edge,
+                      xm_error *err)
 {
-    const char *source = xm_field(&in->row, columns->source);
-    const char *target = xm_field(&in->row, columns->target);
-    double weight = 1;
-    if (in->header.count > 0 && xm_records_check_width(in, err) < 0)
-        return -1;
-    if (columns->weight != XM_NONE && xm_records_number(in, columns->weight, &weight, err) < 0)
-        return -1;
-    if (*source == '\0' || *target == '\0' || isnan(weight))
-        return xm_records_fail(in, err, "the edge lacks its %s; complete or remove the line",
-                               *source == '\0'   ? "source"
-                               : *target == '\0' ? "target"
-                                                 : "weight");
-    xm_target_sets_add(sets, xm_target_sets_find(sets, source), target, weight,
-                       xm_text_line_number(in->text));
+    const char *file = reader->sets.matrix->file;
+    const edge_columns *columns = &reader->columns;
+    size_t width = reader->in->header.count;
+    if (width > 0 && row->fields.count > width && xm_fields_used(&row->fields) > width)
+        return xm_fail_at(err, file, row->line,
+                          "%zu fields where the header has %zu; check the separators, and quote "
+                          "text that holds one",
+                          row->fields.count, width);
+    *edge = (xm_set_edge){1, row->line};
+    const char *weight = columns->weight == XM_NONE ? "1" : xm_field(&row->fields, columns->weight);
+    const char *fault = strcmp(weight, "1") == 0
+                            ? NULL
+                            : xm_field_number(weight, &reader->in->preview.dialect, &edge->weight);
+    if (fault)
+        return xm_fail_at(err, file, row->line, "column %zu: '%.60s' %s", columns->weight + 1,
+                          weight, fault);
+    const char *lacking = !*xm_field(&row->fields, columns->source)   ? "source"
+                          : !*xm_field(&row->fields, columns->target) ? "target"
+                          : isnan(edge->weight)                       ? "weight"
+                                                                      : NULL;
+    return lacking ? xm_fail_at(err, file, row->line,
+                                "the edge lacks its %s; complete or remove the line", lacking)
+                   : 0;
+}
+
+static int add_edges(void *context, const xm_split_row *rows, size_t count, xm_error *err)
+{
+    edge_reader *reader = context;
+    XM_RESERVE(reader->target, reader->capacity, count);
+    for (size_t i = 0; i < count; i++)
+        reader->target[i] = xm_field(&rows[i].fields, reader->columns.target);
+    const size_t *target = xm_target_sets_rows(&reader->sets, reader->target, count);
+    xm_target_set *set = NULL;
+    const char *previous = NULL;
+    for (size_t i = 0; i < count; i++) {
+        xm_set_edge edge;
+        if (parse_edge(reader, &rows[i], &edge, err) < 0)
+            return -1;
+        const char *source = xm_field(&rows[i].fields, reader->columns.source);
+        if (!set || strcmp(source, previous) != 0)
+            set = xm_target_sets_find(&reader->sets, previous = source);
+        xm_target_set_add(set, target[i], reader->columns.weight == XM_NONE ? NULL : &edge);
+    }
     return 0;
 }
 
 int xm_edges_read(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
 {
-    xm_target_sets sets = {.matrix = matrix};
-    edge_columns columns;
-    int status = (xm_edges_have_header(&in->preview) ? read_known_header
-                                                     : read_unknown_header)(in, &columns, err);
-    while (status == 0 && (status = xm_records_next(in, err)) > 0)
-        status = add_edge(&sets, in, &columns, err);
-    return xm_target_sets_finish(&sets, status, err);
+    edge_reader reader = {in, .sets = {.matrix = matrix}};
+    int status = (xm_edges_have_header(&in->preview) ? read_known_header : read_unknown_header)(
+        in, &reader.columns, err);
+    if (status == 0)
+        status = xm_row_batches_read(in, add_edges, &reader, err);
+    free(reader.target);
+    return xm_target_sets_finish(&reader.sets, status, err);
 }

@@ -4,7 +4,18 @@
 
 #include "libcommon/base/number.h"
 #include "libcommon/cli/note.h"
+#include "libcommon/signatures/row_batches.h"
 #include "libcommon/signatures/target_sets.h"
+
+static void add_members(xm_target_sets *sets, xm_target_set *set, const char *const *names,
+                        size_t count)
+{
+    const size_t *row = xm_target_sets_rows(sets, names, count);
+    for (size_t i = 0; i < count; i++) {
+        if (row[i] != XM_NONE)
+            xm_target_set_add(set, row[i], NULL);
+    }
+}
 
 /* The second fields are members, not descriptions, when most are members of other sets.
  * A regulator that the set is named after, and "na", describe, though they may be genes too. */
@@ -22,8 +33,8 @@ static void settle_descriptions(xm_target_sets *sets)
     xm_note("%s: the sets have no descriptions, so their second fields are members",
             sets->matrix->file);
     for (size_t i = 0; i < sets->names.count; i++) {
-        if (*xm_labels_get(columns, i, 0))
-            xm_target_sets_add(sets, &sets->set[i], xm_labels_get(columns, i, 0), 1, 0);
+        const char *second = xm_labels_get(columns, i, 0);
+        add_members(sets, &sets->set[i], &second, 1);
     }
     xm_labels_free(columns);
 }
@@ -58,6 +69,27 @@ static void report_empty_sets(const xm_target_sets *sets)
     xm_names_free(&empty);
 }
 
+static int add_sets(void *context, const xm_split_row *rows, size_t count, xm_error *err)
+{
+    xm_target_sets *sets = context;
+    for (size_t i = 0; i < count; i++) {
+        const xm_fields *row = &rows[i].fields;
+        const char *name = xm_field(row, 0);
+        if (sets->names.count == 0 && is_title(row))
+            continue;
+        if (*name == '\0' || xm_names_find(&sets->names, name) != XM_NONE)
+            return xm_fail_at(err, sets->matrix->file, rows[i].line,
+                              "the set's name '%s' is empty or used before; give each line of a "
+                              "GMT file its own name, or a list of edges the header source, target",
+                              name);
+        xm_target_set *set = xm_target_sets_find(sets, name);
+        xm_labels_set(&sets->matrix->columns, sets->names.count - 1, 0, xm_field(row, 1));
+        if (row->count > 2)
+            add_members(sets, set, (const char *const *)row->field + 2, row->count - 2);
+    }
+    return 0;
+}
+
 int xm_gmt_read(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
 {
     xm_target_sets sets = {.matrix = matrix};
@@ -66,27 +98,8 @@ int xm_gmt_read(xm_records *in, xm_sigmatrix *matrix, xm_error *err)
         return -1;
     if (in->preview.dialect.separator != '\t')
         in->preview.dialect.separator = commonest_separator(start);
-    size_t description = xm_labels_add_field(&matrix->columns, "description");
-    int status;
-    while ((status = xm_records_next(in, err)) > 0) {
-        const char *name = xm_field(&in->row, 0);
-        if (sets.names.count == 0 && is_title(&in->row))
-            continue;
-        if (*name == '\0' || xm_names_find(&sets.names, name) != XM_NONE) {
-            status = xm_records_fail(in, err,
-                                     "the set's name '%s' is empty or used before; give "
-                                     "each line of a GMT file its own name, or a list of edges the "
-                                     "header source, target",
-                                     name);
-            break;
-        }
-        xm_target_set *set = xm_target_sets_find(&sets, name);
-        xm_labels_set(&matrix->columns, sets.names.count - 1, description, xm_field(&in->row, 1));
-        for (size_t field = 2; field < in->row.count; field++) {
-            if (*in->row.field[field])
-                xm_target_sets_add(&sets, set, in->row.field[field], 1, 0);
-        }
-    }
+    xm_labels_add_field(&matrix->columns, "description");
+    int status = xm_row_batches_read(in, add_sets, &sets, err);
     if (status == 0) {
         settle_descriptions(&sets);
         report_empty_sets(&sets);

@@ -121,6 +121,23 @@ def test_faults_in_delimited_forms(text, words):
     assert words in fails("sigtool", "info", stdin=text)
 
 
+@pytest.mark.parametrize("separator", ["\t", ","])
+@pytest.mark.parametrize("form", ["gmt", "edges"])
+def test_long_lists_in_any_order(form, separator):
+    rng = np.random.default_rng(3)
+    values = rng.integers(-1 if form == "edges" else 0, 2, (900, 300))
+    listed = {(f"g{i}", f"s{j}"): values[i, j] for i, j in np.argwhere(values).tolist()}
+    rows = [[source, target, str(weight)] for (target, source), weight in listed.items()]
+    if form == "gmt":
+        rows = [[f"s{j}", "na", *(f"g{i}" for i in np.flatnonzero(values[:, j]))] for j in range(300)]
+    lines = [separator.join(rows[i]) for i in rng.permutation(len(rows))]
+    lines[-3:-3] = ["", '# a "remark']
+    text = "\n".join(lines) + "\n"
+    assert entries("-t", 3, stdin=text) == listed
+    message = fails("sigtool", "info", stdin=text + separator.join(["s", '"g', "1\n"]))
+    assert f":{len(lines) + 1}: a quote opens" in message
+
+
 def test_symbols_that_became_dates_are_named():
     assert "2-Sep" in run("sigtool", "info", "-q", stdin="A\tna\tg1\t2-Sep\n").stderr
 
