@@ -1,14 +1,15 @@
 #!/usr/bin/python3
-"""mirna2sig beside R's data.table, and beside reading the input. Sizes may be given, or "inputs"."""
+"""mirna2sig beside R's data.table."""
 
-import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import make, measure, report, start
+from harness import Job, main, make
 
 # Sites; each has a row for 5 species.
-SITES = {"small": 2_000, "usual": 150_000, "large": 1_500_000}
+SITES = {"small": 2_000, "usual": 150_000, "10x": 1_500_000}
 TRANSCRIPTS, FAMILIES = 19_000, 200
 DATA_TABLE = (
     'Rscript -e \'library(data.table); x <- fread({}, na.strings = "NULL");'
@@ -38,32 +39,35 @@ def write_sites(path: Path, sites: int) -> None:
 
 
 def write_inputs(size: str) -> None:
-    if not Path(f"{size}.zip.done").exists():
-        write_sites(Path(f"{size}.txt"), SITES[size])
+    make(f"{size}.txt", partial(write_sites, Path(f"{size}.txt"), SITES[size]))
     make(f"{size}.zip", f"igzip -3 -kf {size}.txt; python3 -m zipfile -c {size}.zip {size}.txt")
 
 
-def time_size(size: str) -> None:
-    text = f"{size}.txt"
-    for way, ours, reader, source in [
-        ("file", f"mirna2sig {text}", f"cat {text}", f'"{text}"'),
-        ("gzip", f"mirna2sig {text}.gz", f"igzip -dc {text}.gz", None),
-        ("ZIP", f"mirna2sig {size}.zip", f"zcat <{size}.zip", f'cmd = "zcat <{size}.zip"'),
-        ("pipe", f"cat {text} | mirna2sig", f"cat {text} | cat", None),
-    ]:
-        peers = {"reading": measure(reader, 1)}
-        if source:
-            peers["data.table"] = measure(DATA_TABLE.format(source), 1)
-        report(f"{5 * SITES[size]:,} rows, {way}", measure(ours), peers)
-
-
-def main() -> None:
-    start("mirna2sig")
-    for size in [size for size in sys.argv[1:] if size in SITES] or SITES:
-        write_inputs(size)
-        if "inputs" not in sys.argv:
-            time_size(size)
+def jobs() -> Iterator[Job]:
+    for size, sites in SITES.items():
+        yield Job(
+            "mirna2sig",
+            size,
+            f"{5 * sites:,} rows",
+            "mirna2sig INPUT",
+            partial(write_inputs, size),
+            f"{size}.txt",
+            peers={"data.table": DATA_TABLE.format('"INPUT"')},
+            gzip_peers={"data.table": DATA_TABLE.format('cmd = "igzip -dc INPUT"')},
+        )
+    for size, sites in SITES.items():
+        yield Job(
+            "mirna2sig, ZIP",
+            size,
+            f"{5 * sites:,} rows",
+            "mirna2sig INPUT",
+            partial(write_inputs, size),
+            f"{size}.zip",
+            ways=["file"],
+            peers={"data.table": DATA_TABLE.format('cmd = "zcat <INPUT"')},
+            floor=f"igzip -dc {size}.txt.gz",
+        )
 
 
 if __name__ == "__main__":
-    main()
+    main("mirna2sig", jobs())

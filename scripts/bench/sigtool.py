@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import Job, main, make
+from harness import WAYS, Job, main, make
 
 PYTHON = os.environ.get("XMARA_PEER_PYTHON", sys.executable)
 PEER = f"{PYTHON} {Path(__file__).resolve().with_name('sigtool_peer.py')}"
@@ -34,6 +34,8 @@ COMMANDS = [
     ("convert --to gmt", "gmt", "", ""),
     ("convert --to edges", "edges", "", ""),
 ]
+# All commands read alike, so only these take the largest matrix by gzip and pipe too.
+BY_EVERY_WAY = ("info", "select", "merge", "genes", "convert --to edges")
 
 # Tables and lists hold fewer signatures: some 700 motifs or regulators.
 OTHER_FORMS = {
@@ -61,6 +63,16 @@ def convert(size: str, form: str) -> None:
     make(f"{size}/{form}", f"sigtool convert {size}/other.mtx --to {form} -o {size}/{form}")
 
 
+def weigh(size: str) -> None:
+    """Values of 7 digits, as motif2sig writes them."""
+    simulate(size)
+    make(
+        f"{size}/real.mtx",
+        """awk 'NR == 1 {$4 = "real"} !/^%/ && NF == 2 {printf "%s %.7g\\n", $0, rand(); next} 1'"""
+        f" {size}/other.mtx >{size}/real.mtx",
+    )
+
+
 def jobs() -> Iterator[Job]:
     for command, peer, options, other in COMMANDS:
         for size, (rows, columns) in SIZES.items():
@@ -73,8 +85,19 @@ def jobs() -> Iterator[Job]:
                 partial(simulate, size),
                 f"{size}/signatures.mtx",
                 second.split(),
+                WAYS if size != "10x" or command in BY_EVERY_WAY else ["file"],
                 peers={"SciPy": f"{PEER} {peer} INPUT {second}"},
             )
+    for size, (rows, columns) in SIZES.items():
+        yield Job(
+            "sigtool merge, with values",
+            size,
+            f"{rows:,} x {columns // 8:,}",
+            "sigtool merge INPUT",
+            partial(weigh, size),
+            f"{size}/real.mtx",
+            peers={"SciPy": f"{PEER} average INPUT"},
+        )
     for form, peer in OTHER_FORMS.items():
         name = "Python" if form == "gmt" else "fread"
         inflated = "/dev/stdin" if form == "gmt" else "file:///dev/stdin"

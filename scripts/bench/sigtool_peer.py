@@ -2,6 +2,7 @@
 
 They check nothing, and carry names and fields along as lines of text."""
 
+import gzip
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -23,12 +24,7 @@ class Matrix:
 
 
 def read(path: str) -> Matrix:
-    if path.endswith(".gz"):
-        import gzip
-
-        text: Any = gzip.open(path, "rt")
-    else:
-        text = open(path)
+    text = gzip.open(path, "rt") if path.endswith(".gz") else open(path)
     lines: dict[str, list[str]] = {"%row\t": [], "%col\t": []}
     for line in text:
         if line[0] != "%":
@@ -37,9 +33,9 @@ def read(path: str) -> Matrix:
     return Matrix(lines["%row\t"], lines["%col\t"], scipy.io.mmread(path))
 
 
-def write(rows: Iterable[str], columns: Iterable[str], values: Any) -> None:
+def write(rows: Iterable[str], columns: Iterable[str], values: Any, kind: str = "pattern") -> None:
     OUT.write("\n".join([*rows, *columns, ""]).encode())
-    scipy.io.mmwrite(OUT, values, field="pattern", symmetry="general")
+    scipy.io.mmwrite(OUT, values, field=kind, symmetry="general")
 
 
 def write_table(*columns: Iterable[object]) -> None:
@@ -67,7 +63,9 @@ def vote(matrix: Matrix, by_column: Any, keys: Sequence[object]) -> None:
 
 
 def info(matrix: Matrix) -> None:
-    print(np.median(np.bincount(matrix.values.col)), np.count_nonzero(np.bincount(matrix.values.row)))
+    print(
+        np.median(np.bincount(matrix.values.col)), np.count_nonzero(np.bincount(matrix.values.row))
+    )
 
 
 def columns(matrix: Matrix) -> None:
@@ -124,6 +122,13 @@ def union(matrix: Matrix) -> None:
 
 def merge(matrix: Matrix) -> None:
     vote(matrix, matrix.values.tocsc(), field(matrix.columns, REGULATOR))
+
+
+def average(matrix: Matrix) -> None:
+    names, members = grouping(field(matrix.columns, REGULATOR))
+    sums = matrix.values.tocsc() @ members
+    sums.data /= np.repeat(np.diff(members.indptr), np.diff(sums.indptr))
+    write(matrix.rows, names, sums, "real")
 
 
 def cluster(matrix: Matrix) -> None:
