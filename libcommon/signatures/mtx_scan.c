@@ -7,7 +7,7 @@
 
 #include "libcommon/base/cpu.h"
 #include "libcommon/base/digits.h"
-#include "libcommon/base/number.h"
+#include "libcommon/table/scan.h"
 
 #ifdef __x86_64__
 /* A pattern's line with given numbers of digits, in its first 16 bytes. */
@@ -94,7 +94,7 @@ size_t xm_mtx_scan_clean(const xm_mtx_header *header, xm_block *block, xm_mtx_po
             break;
         at++;
         uint32_t column = xm_scan_short_integer(&at) - 1;
-        if (value && ((*at != ' ' && *at != '\t') || !(at = xm_number_scan(at + 1, &value[count]))))
+        if (value && ((*at != ' ' && *at != '\t') || !(at = xm_scan_number(at + 1, &value[count]))))
             break;
         if (*at != '\n' || row >= rows || column >= columns)
             break;

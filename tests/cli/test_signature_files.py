@@ -129,7 +129,9 @@ def test_long_lists_in_any_order(form, separator):
     listed = {(f"g{i}", f"s{j}"): values[i, j] for i, j in np.argwhere(values).tolist()}
     rows = [[source, target, str(weight)] for (target, source), weight in listed.items()]
     if form == "gmt":
-        rows = [[f"s{j}", "na", *(f"g{i}" for i in np.flatnonzero(values[:, j]))] for j in range(300)]
+        rows = [
+            [f"s{j}", "na", *(f"g{i}" for i in np.flatnonzero(values[:, j]))] for j in range(300)
+        ]
     lines = [separator.join(rows[i]) for i in rng.permutation(len(rows))]
     lines[-3:-3] = ["", '# a "remark']
     text = "\n".join(lines) + "\n"
