@@ -65,7 +65,7 @@ static void add_groups(xm_panel *panel, const xm_motif *motifs, const size_t *pi
 xm_panel *xm_panel_make(const xm_motif *motifs, const size_t *picks, size_t count,
                         const xm_background *background, size_t bin_width, xm_panel_options options)
 {
-    assert(count > 0);
+    assert(count > 0 || (options.compete && options.unknown_length));
     size_t rivals = options.compete ? count : 1, positions = 0;
     size_t elements = rivals + (options.unknown_weight > 0);
     for (size_t i = 0; i < count; i++)
@@ -105,10 +105,10 @@ double xm_panel_update(xm_panel *panel)
     return change;
 }
 
-void xm_panel_adopt(xm_panel *panel, const xm_panel *from)
+void xm_panel_adopt(xm_panel *panel, const xm_panel *from, double unknown_density)
 {
     for (size_t i = 0; i < panel->contests; i++)
-        xm_contest_adopt(panel->contest[i], from->contest[i]);
+        xm_contest_adopt(panel->contest[i], from->contest[i], unknown_density);
     set_factors(panel);
 }
 

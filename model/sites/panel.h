@@ -40,7 +40,7 @@ typedef struct {
 size_t xm_panel_group_size(const xm_motif *motifs, const size_t *picks, size_t count);
 
 /* Takes the motifs at `picks`, which are sorted by length, and are one group unless they compete.
- */
+ * With none, the unknown element has the sequence to itself. */
 xm_panel *xm_panel_make(const xm_motif *motifs, const size_t *picks, size_t count,
                         const xm_background *background, size_t bin_width,
                         xm_panel_options options);
@@ -49,7 +49,7 @@ xm_panel *xm_panel_make(const xm_motif *motifs, const size_t *picks, size_t coun
 double xm_panel_update(xm_panel *panel);
 
 /* Takes the motifs' priors from a panel of the same motifs without an unknown element. */
-void xm_panel_adopt(xm_panel *panel, const xm_panel *from);
+void xm_panel_adopt(xm_panel *panel, const xm_panel *from, double unknown_density);
 
 void xm_panel_free(xm_panel *panel);
 

@@ -218,9 +218,9 @@ void xm_pass_tally(xm_panel *panel, xm_sequence_picks picks)
             for (size_t lane = 0; lane < panel->group[g].scanner.motifs; lane++)
                 add_tallies(panel->group[g].element[lane], &tallies[g], lane);
         }
-        for (size_t i = 0; panel->unknown_length && i < panel->contests; i++)
-            add_tallies(&panel->contest[i].element[panel->contest[i].count - 1],
-                        &tallies[panel->groups], i);
+        if (panel->unknown_length)
+            add_tallies(&panel->contest->element[panel->contest->count - 1],
+                        &tallies[panel->groups], 0);
     }
     free(job.tallies);
 }

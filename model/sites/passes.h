@@ -28,7 +28,8 @@ typedef struct {
     xm_site_list sites;
 } xm_motif_finds;
 
-/* Adds to the tallies of the panel's elements. A panel of one species sees only the references. */
+/* Adds to the tallies of the panel's motifs, or of its lone unknown element. A panel of one species
+ * sees only the references. */
 void xm_pass_tally(xm_panel *panel, xm_sequence_picks picks);
 
 /* Sets the counts of the panel's motifs in `finds`, and adds their sites from `least_posterior` up.

@@ -253,7 +253,7 @@ void xm_posteriors_compute(xm_posteriors *posteriors, const xm_panel *panel,
         settle_rivals(posteriors, panel, sequence);
     else
         settle_alone(posteriors, panel, sequence);
-    if (panel->unknown_length)
+    if (panel->groups == 0)
         narrow_all(posteriors->unknown_weight, windows_in(sequence, panel->unknown_length),
                    posteriors->unknown);
 }

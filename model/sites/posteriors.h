@@ -8,7 +8,7 @@
  * summed over both strands. */
 typedef struct {
     xm_lanes **posterior; /* per group */
-    xm_lanes *unknown;    /* per lane's contest; in competition, in lane 0 */
+    xm_lanes *unknown;    /* in lane 0, for a panel without motifs */
     uint8_t *present;
     xm_half *(*weight)[2]; /* per group */
     xm_half *unknown_weight[2];

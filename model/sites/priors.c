@@ -128,17 +128,18 @@ static void limit_cover(xm_contest contest)
 
 double xm_contest_update(xm_contest contest)
 {
-    size_t first = contest.element[contest.count - 1].unknown ? contest.count - 1 : 0;
     double change = 0;
     /* Similar motifs that all took Newton's step would overshoot together. */
-    for (size_t i = first; i < contest.count; i++)
+    for (size_t i = 0; i < contest.count; i++)
         change = fmax(change, update_element(&contest.element[i], contest.count == 1));
     limit_cover(contest);
     return change;
 }
 
-void xm_contest_adopt(xm_contest contest, xm_contest from)
+void xm_contest_adopt(xm_contest contest, xm_contest from, double unknown_density)
 {
     memcpy(contest.element, from.element, from.count * sizeof *from.element);
+    if (contest.count > from.count)
+        contest.element[from.count].density = unknown_density;
     limit_cover(contest);
 }

@@ -42,11 +42,10 @@ void xm_contest_start(xm_contest contest, double background_prior, double unknow
 /* A site's weight is its ratio on one strand times the result, times its bin's profile. */
 void xm_contest_factors(xm_contest contest, double *factor);
 
-/* Moves the priors towards the tallies, and clears those. In a contest with an unknown element,
- * only that moves. Returns the largest change of a log. */
+/* Moves the priors towards the tallies, and clears those. Returns the largest change of a log. */
 double xm_contest_update(xm_contest contest);
 
 /* Gives the motifs the priors that they have in `from`, which has no unknown element. */
-void xm_contest_adopt(xm_contest contest, xm_contest from);
+void xm_contest_adopt(xm_contest contest, xm_contest from, double unknown_density);
 
 #endif

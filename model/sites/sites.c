@@ -6,14 +6,9 @@
 #include "libcommon/base/parallel.h"
 #include "libcommon/base/random.h"
 #include "libcommon/base/sort.h"
+#include "libcommon/base/steps.h"
+#include "model/sites/schedule.h"
 
-/* EM stops at this change of a log prior, or when it has spent its steps. */
-#define CONVERGED 0.01
-enum { FIRST_STEPS = 4, MOST_STEPS = 8 };
-/* In sequences of a class. The unknown element is frequent, and has a single prior. */
-enum { SMALLEST_SAMPLE = 64, SAMPLE_GROWTH = 4, MOTIF_SAMPLE = 6000, UNKNOWN_SAMPLE = 600 };
-/* The sequences that the steps on the largest sample may read in all. */
-enum { MOTIF_BUDGET = 4000, UNKNOWN_BUDGET = 1000 };
 enum { NARROWEST_BIN = 5 };
 
 typedef struct {
@@ -22,6 +17,7 @@ typedef struct {
     const xm_site_options *options;
     xm_sequence_picks picks[XM_CLASSES];
     xm_background background[XM_CLASSES];
+    double unknown_density[XM_CLASSES][XM_MAX_MOTIF_LENGTH + 1]; /* by length; 0 until fitted */
     size_t *by_length;
     size_t *first; /* per panel and one more, its start in `by_length` */
     size_t panels;
@@ -63,38 +59,31 @@ static xm_background measure_background(xm_sequence_picks picks, const xm_phylog
     return xm_background_make(tree, (double[]){0.5 - each, each, each, 0.5 - each});
 }
 
-static void iterate(xm_panel *panel, xm_sequence_picks picks, size_t steps)
+/* Any one motif takes a small share of what is conserved, so the unknown element is fitted without
+ * motifs, once for each length. */
+static double unknown_density(search *job, const xm_panel *panel, size_t class)
 {
-    do
-        xm_pass_tally(panel, picks);
-    while (xm_panel_update(panel) > CONVERGED && --steps > 0);
-}
-
-/* Newton's steps square the error. So the priors are first fitted to growing samples, and a step or
- * two on a large sample then bring them within its sampling error. */
-static void fit_priors(xm_panel *panel, xm_sequence_picks all)
-{
-    all.count = XM_MIN(all.count, panel->unknown_length ? UNKNOWN_SAMPLE : MOTIF_SAMPLE);
-    size_t levels = 0, slowness = panel->compete && !panel->unknown_length ? 2 : 1;
-    for (size_t count = all.count; (count /= SAMPLE_GROWTH) >= SMALLEST_SAMPLE;)
-        levels++;
-    for (size_t level = levels; level > 0; level--) {
-        xm_sequence_picks sample = all;
-        for (size_t i = 0; i < level; i++)
-            sample.count /= SAMPLE_GROWTH;
-        iterate(panel, sample, slowness * (level == levels ? FIRST_STEPS : 1));
+    double *density = &job->unknown_density[class][panel->unknown_length];
+    if (*density == 0) {
+        xm_panel_options options = job->options->panel;
+        options.compete = true;
+        options.unknown_length = panel->unknown_length;
+        xm_panel *alone =
+            xm_panel_make(NULL, NULL, 0, panel->background, panel->bin_width, options);
+        xm_priors_fit(alone, job->picks[class]);
+        *density = alone->elements->density;
+        xm_panel_free(alone);
     }
-    size_t steps = XM_MAX((panel->unknown_length ? UNKNOWN_BUDGET : MOTIF_BUDGET) / all.count, 1);
-    iterate(panel, all, slowness * XM_MIN(steps, MOST_STEPS));
+    return *density;
 }
 
 /* Motifs get their priors from the references alone, which is many times faster and does not rest
- * on the approximate mean of selection.h. Only the unknown element is fitted to the alignments. */
-static void fit_panel(const search *job, xm_panel *panel, const size_t *motif, size_t motifs,
+ * on the approximate mean of selection.h. */
+static void fit_panel(search *job, xm_panel *panel, const size_t *motif, size_t motifs,
                       size_t class)
 {
     if (!panel->unknown_length && panel->background->tree->species == 1) {
-        fit_priors(panel, job->picks[class]);
+        xm_priors_fit(panel, job->picks[class]);
         return;
     }
     xm_phylogeny one_species = xm_phylogeny_make(NULL, NULL, 1);
@@ -102,12 +91,10 @@ static void fit_panel(const search *job, xm_panel *panel, const size_t *motif, s
     xm_panel_options options = {panel->compete, .background_prior = NAN};
     xm_panel *plain =
         xm_panel_make(job->motifs->motif, motif, motifs, &background, panel->bin_width, options);
-    fit_priors(plain, job->picks[class]);
-    xm_panel_adopt(panel, plain);
+    xm_priors_fit(plain, job->picks[class]);
+    xm_panel_adopt(panel, plain, panel->unknown_length ? unknown_density(job, panel, class) : 0);
     xm_panel_free(plain);
     xm_background_free(&background);
-    if (panel->unknown_length)
-        fit_priors(panel, job->picks[class]);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -177,8 +164,7 @@ static void search_panel(void *context, size_t index, size_t worker)
     }
     for (size_t i = 0; i < motifs; i++)
         conclude(job, motif[i]);
-    if (options->progress)
-        options->progress((double)(atomic_fetch_add(&job->done, 1) + 1), (double)job->panels);
+    xm_step("scanning", (double)(atomic_fetch_add(&job->done, 1) + 1), (double)job->panels);
 }
 
 static void plan_panels(search *job)
@@ -234,7 +220,8 @@ int xm_sites_find(const xm_motifs *motifs, const xm_sequences *sequences, const 
     plan_panels(&job);
     int status = xm_memory_require(bytes_needed(&job, longest), "the scan", err);
     /* Threads share a panel when its tables are large, or when there are too few to go round. */
-    if (status == 0 && tree->species == 1 && job.panels >= 4 * xm_threads())
+    if (status == 0 && tree->species == 1 && options->panel.unknown_weight == 0 &&
+        job.panels >= 4 * xm_threads())
         xm_parallel_for(job.panels, search_panel, &job);
     else
         for (size_t index = 0; status == 0 && index < job.panels; index++)

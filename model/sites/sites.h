@@ -16,7 +16,6 @@ typedef struct {
     uint64_t seed;          /* for the order in which EM takes up the sequences */
     double least_count;     /* smaller counts become 0 */
     double least_posterior; /* of a listed site; infinite for no list */
-    void (*progress)(double done, double total);
 } xm_site_options;
 
 typedef struct {

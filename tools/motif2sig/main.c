@@ -3,7 +3,6 @@
 
 #include "libcommon/base/random.h"
 #include "libcommon/cli/note.h"
-#include "libcommon/cli/progress.h"
 #include "libcommon/sequence/associations.h"
 #include "libcommon/signatures/mtx.h"
 #include "tools/motif2sig/details.h"
@@ -100,11 +99,6 @@ static void settle_sources(options *opt)
     from->fasta = aligned || from->genome ? NULL : opt->arguments.input;
 }
 
-static void show_progress(double done, double total)
-{
-    xm_progress("scanning", done, total);
-}
-
 static void settle_model(options *opt)
 {
     xm_site_options *model = &opt->model;
@@ -114,7 +108,6 @@ static void settle_model(options *opt)
     model->panel.discounts = !model->fixed_priors;
     model->uniform_background = opt->background == UNIFORM;
     model->seed = (uint64_t)opt->seed;
-    model->progress = show_progress;
     if (!opt->sites)
         model->least_posterior = INFINITY;
 }
