@@ -33,6 +33,13 @@ static int open_probes(probe_reader *reader, const char *path, const char *third
     return 0;
 }
 
+/* 1.000 may be one or a thousand. */
+static bool parse_place(const char *text, int64_t *place)
+{
+    return xm_integer_parse(text, place) && *place >= 0 && *place < XM_MAX_CHIP_SIDE &&
+           !(text[1] == '.' && xm_field_thousands_marks(text, '.'));
+}
+
 static int next_probe(probe_reader *reader, xm_probe *probe, const char **third, xm_error *err)
 {
     xm_records *in = &reader->in;
@@ -40,9 +47,8 @@ static int next_probe(probe_reader *reader, xm_probe *probe, const char **third,
     if (more <= 0)
         return more;
     int64_t x, y;
-    if (!xm_integer_parse(xm_field(&in->row, reader->x), &x) ||
-        !xm_integer_parse(xm_field(&in->row, reader->y), &y) || XM_MIN(x, y) < 0 ||
-        XM_MAX(x, y) >= XM_MAX_CHIP_SIDE)
+    if (!parse_place(xm_field(&in->row, reader->x), &x) ||
+        !parse_place(xm_field(&in->row, reader->y), &y))
         return xm_records_fail(
             in, err, "x and y must be whole numbers from 0 to %d, not '%.20s' and '%.20s'",
             XM_MAX_CHIP_SIDE - 1, xm_field(&in->row, reader->x), xm_field(&in->row, reader->y));

@@ -183,6 +183,23 @@ static bool holds_totals(const xm_records *in, const xm_layout *layout, size_t f
     return totals && proofs > 1;
 }
 
+/* Fractions and repeats show that a first column of numbers holds neither IDs nor row numbers. */
+static bool surely_starts_with_values(const xm_records *in)
+{
+    const char *header = xm_field(&in->header, 0);
+    if (xm_names_a_key(header) || kinds_of(in, 0).texts > 0)
+        return false;
+    xm_names seen = {0};
+    bool values = false;
+    for (size_t i = 0; i < in->preview.count; i++) {
+        const char *text = in->preview.row[i].fields.field[0];
+        if (in->preview.row[i].line > in->header_line && !xm_is_missing(text))
+            values |= strpbrk(text, ".,") || !xm_names_add_new(&seen, text);
+    }
+    xm_names_free(&seen);
+    return values;
+}
+
 /* FANTOM5 writes "counts.liver%2c%20adult.CNhs10624.10018-101C9". */
 static const char *fantom_sample(char *name)
 {
@@ -204,12 +221,12 @@ static int take_columns(xm_records *in, const xm_table_request *request, const x
     xm_names left_out = {0};
     int status = 0;
     layout->value_field = xm_alloc(header->count, sizeof *layout->value_field);
-    for (size_t field = 1; field < header->count && status == 0; field++) {
+    for (size_t field = *header->field[0] == '\0'; field < header->count && status == 0; field++) {
         const char *name = header->field[field];
         if (field == layout->name_field || (*name == '\0' && kinds_of(in, field).numbers == 0))
             continue;
-        if (holds_text(in, field) || holds_totals(in, layout, field) ||
-            (request && is_annotation(header, field)) ||
+        if (holds_text(in, field) || (field == 0 && !surely_starts_with_values(in)) ||
+            holds_totals(in, layout, field) || (request && is_annotation(header, field)) ||
             (fantom && xm_field_is_one_of(name, "short_description|description|uniprot_id|"
                                                 "association_with_transcript"))) {
             xm_names_add(&left_out, name);
@@ -258,9 +275,25 @@ static bool starts_with_values(const xm_records *in)
     return found;
 }
 
+/* The only column of text, if its header is such as "gene"; or else 0. */
+static size_t find_displaced_names(const xm_records *in)
+{
+    size_t found = 0;
+    size_t texts = 0;
+    for (size_t field = 1; field < in->header.count; field++) {
+        if (holds_text(in, field)) {
+            found = field;
+            texts++;
+        }
+    }
+    return texts == 1 && xm_names_a_key(in->header.field[found]) ? found : 0;
+}
+
 static int take_key(const xm_records *in, const char *wanted, xm_layout *layout, xm_error *err)
 {
     layout->name_field = xm_records_start_with_row_numbers(in);
+    if (surely_starts_with_values(in))
+        layout->name_field = find_displaced_names(in);
     if (wanted && xm_records_column(in, "--key", wanted, &layout->name_field, err) < 0)
         return -1;
     const char *key = xm_field(&in->header, layout->name_field);

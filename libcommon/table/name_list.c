@@ -27,11 +27,20 @@ static bool is_header(const xm_preview *preview, const xm_preview_row *row)
     return second.numbers > 0 && second.texts == 0 && with_row.texts > 0;
 }
 
+/* The last row of the usual width, which is neither a title nor a footnote. */
+static const xm_preview_row *typical_row(const xm_preview *preview)
+{
+    const xm_preview_row *row = &preview->row[preview->count - 1];
+    while (row > preview->row && row->fields.count != preview->width)
+        row--;
+    return row;
+}
+
 /* Whether a separator other than the tab divides columns. It may be a part of every name, as in
  * FANTOM5's "chr1:10..20,-" and "p1@A,p1@B". */
 static bool has_columns(const xm_preview *preview, bool genes)
 {
-    const xm_preview_row *last = &preview->row[preview->count - 1];
+    const xm_preview_row *last = typical_row(preview);
     const char *name = last->fields.field[0];
     bool quoted = last->fields.opens_quoted;
     if (quoted || last->fields.filled == 1 || (genes && !strpbrk(name, ":@")))
@@ -63,7 +72,7 @@ static size_t find_column(const xm_preview *preview, const xm_preview_row *heade
 /* Words above names that have no blanks. */
 static bool is_title(const xm_preview *preview, const xm_preview_row *row)
 {
-    const xm_fields *last = &preview->row[preview->count - 1].fields;
+    const xm_fields *last = &typical_row(preview)->fields;
     return strchr(xm_field(&row->fields, 0), ' ') && !strchr(xm_field(last, 0), ' ');
 }
 

@@ -7,11 +7,25 @@
 
 enum { MAX_ROWS = 60, MAX_TITLES = 30, ENOUGH_BYTES = 256 << 10, FEWEST_ROWS = 12 };
 
-static xm_preview_row split_row(const char *line, size_t number, const xm_dialect *dialect)
+static xm_preview_row split_row(const char *line, const char *end, size_t number,
+                                const xm_dialect *dialect)
 {
-    xm_preview_row row = {.line = number, .storage = xm_strndup(line, strcspn(line, "\n"))};
-    xm_fields_split(&row.fields, row.storage, dialect);
+    xm_preview_row row = {.line = number, .storage = xm_strndup(line, (size_t)(end - line))};
+    row.closed = xm_fields_split(&row.fields, row.storage, dialect);
     return row;
+}
+
+/* The end of the later line that closes the open quote of `line`, or NULL. */
+static const char *find_closing_line(const char *line, size_t *lines)
+{
+    bool open = false;
+    for (*lines = 0; *line && *lines < XM_MAX_LINES_IN_FIELD; line++) {
+        open ^= *line == '"';
+        if (*line == '\n' && !open)
+            return *lines > 0 ? line : NULL;
+        *lines += *line == '\n';
+    }
+    return NULL;
 }
 
 static void free_row(xm_preview_row *row)
@@ -64,13 +78,20 @@ static xm_preview split_rows(const char *text, xm_dialect dialect)
     size_t bytes = 0;
     for (size_t number = 1; *text && preview.count < MAX_ROWS; number++) {
         const char *line = text;
-        text = strchrnul(line, '\n');
-        text += *text != '\0';
+        const char *end = strchrnul(line, '\n');
+        text = end + (*end != '\0');
         if (*line == '#' && preview.count < MAX_TITLES)
-            keep_comment(&preview, split_row(line, number, &dialect), fullest);
+            keep_comment(&preview, split_row(line, end, number, &dialect), fullest);
         if (*line == '#' || (number == 1 && strncmp(line, "sep=", 4) == 0))
             continue;
-        xm_preview_row row = split_row(line, number, &dialect);
+        xm_preview_row row = split_row(line, end, number, &dialect);
+        size_t more_lines;
+        if (!row.closed && (end = find_closing_line(line, &more_lines))) {
+            free_row(&row);
+            row = split_row(line, end, number, &dialect);
+            number += more_lines;
+            text = end + 1;
+        }
         if (xm_fields_are_void(&row.fields)) {
             free_row(&row);
         } else {

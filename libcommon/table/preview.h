@@ -4,9 +4,12 @@
 
 #include "libcommon/table/fields.h"
 
+enum { XM_MAX_LINES_IN_FIELD = 100 };
+
 typedef struct {
     xm_fields fields;
     size_t line; /* counted from 1 in the previewed text */
+    bool closed; /* no quote stays open */
     char *storage;
 } xm_preview_row;
 

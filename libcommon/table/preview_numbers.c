@@ -21,6 +21,7 @@ typedef struct {
     size_t like_thousands; /* 1.234 */
     bool padded;           /* 1.230 */
     bool hundreds;         /* 123 */
+    bool units;            /* 7 */
     bool ungrouped;        /* 1234 or 1.5 */
 } point_census;
 
@@ -35,6 +36,7 @@ static void count_points(const char *text, point_census *seen)
     } else {
         seen->ungrouped |= value >= 1000 || strchr(text, '.');
         seen->hundreds |= value >= 100;
+        seen->units |= value >= 1;
     }
 }
 
@@ -43,19 +45,24 @@ void xm_preview_find_grouping(xm_preview *preview, size_t line, const size_t *co
     enum { BEYOND_CHANCE = 20 };
     xm_dialect *dialect = &preview->dialect;
     point_census seen = {0};
-    for (const xm_preview_row *row = preview->row; row < preview->row + preview->count; row++) {
-        for (size_t i = 0; i < count && row->line > line; i++) {
+    bool mixed = false; /* a fixed number of decimals would not give 1.230 and 7 in one column */
+    for (size_t i = 0; i < count; i++) {
+        point_census column = {0};
+        for (const xm_preview_row *row = xm_preview_row_after(preview, line);
+             row && row < preview->row + preview->count; row++) {
             const char *text = xm_field(&row->fields, columns[i]);
             count_points(text, &seen);
+            count_points(text, &column);
             for (const char *mark = ".,"; *mark; mark++) {
                 size_t marks = xm_field_thousands_marks(text, *mark);
                 if (marks > 1 || (marks == 1 && strchr(text, '.') && strchr(text, ',')))
                     dialect->grouping = *mark;
             }
         }
+        mixed |= column.padded && column.units;
     }
     bool suspect =
         seen.like_thousands > 0 && seen.hundreds &&
         (seen.padded || seen.like_thousands >= BEYOND_CHANCE || dialect->separator == ';');
-    dialect->decimal_comma |= !seen.ungrouped && (suspect || dialect->grouping == '.');
+    dialect->decimal_comma |= !seen.ungrouped && (suspect || mixed || dialect->grouping == '.');
 }

@@ -3,7 +3,7 @@
 #include "libcommon/base/limits.h"
 #include "libcommon/base/number.h"
 
-enum { PREVIEW_LINES = 100, ENOUGH_ROWS = 12, MAX_LINES_IN_FIELD = 100 };
+enum { PREVIEW_LINES = 100, ENOUGH_ROWS = 12 };
 
 static size_t count_lines(const char *text)
 {
@@ -63,6 +63,30 @@ int xm_records_skip_to(xm_records *in, const xm_preview_row *row, xm_error *err)
     return 0;
 }
 
+/* Splits a line that holds quotes, adding lines for as long as one stays open. */
+static int split_quoted(xm_records *in, char *line, xm_buffer *storage, xm_fields *fields,
+                        xm_error *err)
+{
+    size_t first_line = xm_text_line_number(in->text);
+    xm_buffer whole = {0};
+    int more = 1;
+    bool closed = false;
+    for (size_t lines = 0; more > 0 && !closed && lines < XM_MAX_LINES_IN_FIELD; lines++) {
+        xm_buffer_bytes(&whole, " ", lines > 0);
+        xm_buffer_string(&whole, line);
+        storage->length = 0;
+        xm_buffer_bytes(storage, whole.data, whole.length);
+        closed = xm_fields_split(fields, xm_buffer_text(storage), &in->preview.dialect);
+        if (!closed)
+            more = xm_text_line(in->text, &line, err);
+    }
+    xm_buffer_free(&whole);
+    if (more >= 0 && !closed)
+        return xm_fail_at(err, xm_text_name(in->text), first_line,
+                          "a quote opens a field and never closes; close or remove it");
+    return more;
+}
+
 int xm_records_header(xm_records *in, const char *hints, xm_error *err)
 {
     const xm_preview_row *header = xm_preview_header(&in->preview, hints);
@@ -75,8 +99,8 @@ int xm_records_header(xm_records *in, const char *hints, xm_error *err)
         return -1;
 
     xm_fields *fields = &in->header;
-    in->header_storage = xm_strdup(line);
-    xm_fields_split(fields, in->header_storage, &in->preview.dialect);
+    if (split_quoted(in, line, &in->header_storage, fields, err) < 0)
+        return -1;
     if (fields->count > XM_MAX_COLUMNS)
         return xm_records_fail(in, err, "more columns than the limit of %zu", XM_MAX_COLUMNS);
     if (header_is_short(in)) {
@@ -123,28 +147,6 @@ int xm_records_column(const xm_records *in, const char *option, const char *name
     return -1;
 }
 
-/* Splits a line that holds quotes, adding lines for as long as one stays open. */
-static int split_quoted(xm_records *in, char *line, xm_error *err)
-{
-    size_t first_line = xm_text_line_number(in->text);
-    xm_buffer whole = {0};
-    int more = 1;
-    bool closed = false;
-    for (size_t lines = 0; more > 0 && !closed && lines < MAX_LINES_IN_FIELD; lines++) {
-        xm_buffer_printf(&whole, "%s%s", lines ? " " : "", line);
-        in->joined.length = 0;
-        xm_buffer_bytes(&in->joined, whole.data, whole.length);
-        closed = xm_fields_split(&in->row, xm_buffer_text(&in->joined), &in->preview.dialect);
-        if (!closed)
-            more = xm_text_line(in->text, &line, err);
-    }
-    xm_buffer_free(&whole);
-    if (more >= 0 && !closed)
-        return xm_fail_at(err, xm_text_name(in->text), first_line,
-                          "a quote opens a field and never closes; close or remove it");
-    return more;
-}
-
 int xm_records_next(xm_records *in, xm_error *err)
 {
     char *line;
@@ -158,7 +160,7 @@ int xm_records_next(xm_records *in, xm_error *err)
             continue;
         if (!strchr(line, '"'))
             xm_fields_split(&in->row, line, &in->preview.dialect);
-        else if (split_quoted(in, line, err) < 0)
+        else if (split_quoted(in, line, &in->joined, &in->row, err) < 0)
             return -1;
         if (!xm_fields_are_void(&in->row) || (in->keeps_totals && xm_fields_are_totals(&in->row)))
             return 1;
@@ -190,7 +192,7 @@ void xm_records_close(xm_records *in)
     xm_preview_free(&in->preview);
     xm_fields_free(&in->header);
     xm_fields_free(&in->row);
-    free(in->header_storage);
+    xm_buffer_free(&in->header_storage);
     xm_buffer_free(&in->joined);
     *in = (xm_records){0};
 }

@@ -17,8 +17,7 @@ typedef struct {
     xm_fields row;         /* after xm_records_next() */
     xm_names *commented;   /* if set, collects the first field of each '#' line */
     bool keeps_totals;     /* for files in which "Total" may be a name */
-    char *header_storage;
-    xm_buffer joined;
+    xm_buffer header_storage, joined;
 } xm_records;
 
 /* Close `in` also when these fail. The second takes over `text`, which may be NULL after a failed

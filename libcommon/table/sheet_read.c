@@ -104,6 +104,7 @@ static int add_sample(sheet_reader *reader, xm_buffer *group, xm_error *err)
     const xm_records *in = &reader->in;
     xm_labels *samples = &reader->sheet.samples;
     const char *name = xm_field(&in->row, reader->sample_column);
+    const char *noun = reader->kind == &sample_sheet ? "sample" : "item";
     if (xm_records_check_width(in, err) < 0)
         return -1;
     size_t blank = name_group(reader, group);
@@ -112,7 +113,7 @@ static int add_sample(sheet_reader *reader, xm_buffer *group, xm_error *err)
         (blank != XM_NONE || reader->group_columns == 0 || reader->sample_column > 0))
         return 0;
     if (*name == '\0')
-        return xm_records_fail(in, err, "the sample has no name; name it or remove the row");
+        return xm_records_fail(in, err, "the %s has no name; name it or remove the row", noun);
     if (samples->names.count == XM_MAX_ROWS)
         return xm_records_fail(in, err, "more rows than the limit of %zu", XM_MAX_ROWS);
     if (blank != XM_NONE && reader->kind != &sample_sheet)
@@ -121,7 +122,7 @@ static int add_sample(sheet_reader *reader, xm_buffer *group, xm_error *err)
         return xm_records_fail(in, err, "sample '%s' has no '%s'; fill it in or remove the row",
                                name, xm_field(&in->header, blank));
     if (!xm_names_add_new(&samples->names, name))
-        return xm_records_fail(in, err, "sample '%s' is listed twice; keep one row", name);
+        return xm_records_fail(in, err, "%s '%s' is listed twice; keep one row", noun, name);
     for (size_t column = 0, field = 0; column < in->header.count; column++) {
         if (column != reader->sample_column && *in->header.field[column])
             xm_labels_set(samples, samples->names.count - 1, field++, xm_field(&in->row, column));

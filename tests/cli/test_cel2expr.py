@@ -258,3 +258,13 @@ def test_no_file_means_standard_input():
     file = arrays()[0]
     piped = parse_table(run("cel2expr", *cdf(), stdin=Path(file).read_bytes()).stdout)
     assert np.array_equal(piped[2], table(*cdf(), file)[2])
+
+
+def test_an_array_from_standard_input_is_called_stdin():
+    result = run("cel2expr", *cdf(), stdin=text_cel("Toy-1", ARRAYS[0]))
+    assert parse_table(result.stdout)[1] == ["stdin"]
+
+
+def test_a_position_that_may_be_thousands_is_refused():
+    Path("probes").write_text("x\ty\ttranscript\n3\t1.000\tt1\n")
+    assert "probes:2: x and y must be whole" in fails("cel2expr", "--probes", "probes")

@@ -94,3 +94,8 @@ def test_names_of_a_matrix_are_kept_when_their_count_fits(names):
 
 def test_a_surplus_name_is_not_taken_for_a_header():
     assert "has 4 names" in fails(*row_names(lines(GENES[:4])), stdin=BARE)
+
+
+def test_a_footnote_does_not_hide_the_separator():
+    result = fit(FORMS["csv"](UP) + "unpublished\n")
+    assert "1 of its 13 genes are not in" in result.stderr

@@ -74,6 +74,7 @@ VARIANTS = {
     "total_column": joined(
         [*row, total] for row, total in zip(ROWS, ["Total", "52.5", "1e5", "-1227.25", "1234569"])
     ),
+    "line_break_in_header": CLEAN.replace("ctl 1", '"ctl\n1"'),
     "gzip_members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
 }
 
@@ -100,6 +101,8 @@ def test_variants_give_the_clean_table(name):
         ("id\ta\np\t1e999\nq\t1\nr\t1\n", "'1e999' is not a finite number"),
         ("id\ta\np\t1,234\nq\t7\n", "comma that may mark thousands or decimals"),
         ("id\ta\np\t12.000\nq\t700\n", "point that may mark thousands or decimals"),
+        ("id\ta\np\t1.200\nq\t7\n", "point that may mark thousands or decimals"),
+        ('id\t"a\np\t1\nq\t2\n', ":1: a quote opens a field"),
         ("id;a\np;12.345\nq;700\n", "point that may mark thousands or decimals"),
         ("p\t1\t2\nq\t3\t4\n", ":1: this looks like data, not a header"),
         ("ENSG01\tx5\nENSG02\t3\nENSG03\t3\n", ":1: column 'stdin': 'x5'"),
@@ -286,3 +289,15 @@ def test_columns_past_the_limit_are_refused(command, columns, expected):
 
 def test_a_line_past_the_limit_is_refused():
     assert "longer than the limit of 64 MB" in limited("mapids --keep-ids -t 1 <(yes | head -c 400M | tr -d '\\n')")
+
+
+@pytest.mark.parametrize("options", [[], ["--key", "gene"]])
+@pytest.mark.parametrize("first", ["0", "2.5"])
+def test_samples_before_the_names_are_kept(first, options):
+    result = plain(f"a\tb\tgene\n0\t1\tp\n{first}\t3\tq\n", *options)
+    assert result.stdout == f"gene\ta\tb\np\t0\t1\nq\t{first}\t3\n"
+
+
+def test_numbers_that_may_be_ids_are_reported_when_left_out():
+    result = plain("GI\tb\tgene\n701\t1\tp\n95\t3\tq\n", "--key", "gene")
+    assert result.stdout == "gene\tb\np\t1\nq\t3\n" and "annotation: 'GI'" in result.stderr
