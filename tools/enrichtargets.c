@@ -169,10 +169,9 @@ static void print_statistics(const analysis *job, const xm_enriched_term *result
 {
     size_t size = job->enrichment.size[result->term];
     size_t universe = job->enrichment.universe;
-    xm_buffer_printf(text, "%s\t%s\t%zu\t%zu\t%zu\t%zu\t",
-                     job->terms.labels.names.name[result->term],
-                     xm_labels_get_or_name(&job->terms.labels, result->term, job->description),
-                     hits, targets, size, universe);
+    XM_PRINT_FIELDS(text, job->terms.labels.names.name[result->term],
+                    xm_labels_get_or_name(&job->terms.labels, result->term, job->description));
+    xm_buffer_printf(text, "%zu\t%zu\t%zu\t%zu\t", hits, targets, size, universe);
     xm_buffer_number(text, (double)(hits * universe) / (double)(targets * size));
     xm_buffer_char(text, '\t');
     xm_buffer_probability(text, result->log_p);
@@ -211,7 +210,7 @@ static void print_signature(const void *context, size_t signature, xm_buffer *te
     for (size_t i = 0; i < enriched.count && (!opt->top || *written < (size_t)opt->top); i++) {
         if (enriched.is_folded[i])
             continue;
-        xm_buffer_printf(text, "%s\t%s\t", name, *regulator ? regulator : name);
+        XM_PRINT_FIELDS(text, name, *regulator ? regulator : name);
         print_statistics(job, &enriched.term[i], xm_list_length(&enriched.hits, i), count, text);
         print_members(job, &enriched, i, genes, text);
         ++*written;

@@ -3,7 +3,7 @@
 const xm_listing_layout xm_network_layout = {"the output of sigtargets --network",
                                              {{.header = "source"},
                                               {.header = "target"},
-                                              {"score|weight", .numbers = true},
+                                              {"score|weight", .numbers = true, .complete = true},
                                               {"signature", .optional = true},
                                               {"promoter", .optional = true}},
                                              {NULL}};

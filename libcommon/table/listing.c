@@ -43,13 +43,23 @@ static int find_columns(listing_reader *reader, xm_error *err)
     return 0;
 }
 
+static int check_width(const listing_reader *reader, const xm_block *block, const xm_fields *fields,
+                       bool balanced, xm_error *err)
+{
+    size_t header = reader->in.header.count;
+    bool wide = fields->count > header && xm_fields_used(fields) > header;
+    if (!wide && fields->count >= reader->least_fields)
+        return 0;
+    return xm_block_fail(block, err, "%zu fields where the header has %zu; %s", fields->count,
+                         header,
+                         !balanced ? "close the quote on this line, or remove it"
+                         : wide    ? "quote a value that holds the separator"
+                                   : "is the file cut short?");
+}
+
 static int parse_cells(const listing_reader *reader, const xm_block *block, const xm_fields *fields,
                        xm_cell *row, xm_error *err)
 {
-    if (fields->count < reader->least_fields)
-        return xm_block_fail(block, err,
-                             "%zu fields where the header has %zu; is the file cut short?",
-                             fields->count, reader->in.header.count);
     for (size_t c = 0; c < reader->columns; c++) {
         row[c] = (xm_cell){xm_field(fields, reader->field[c]), NAN};
         if (!reader->layout->column[c].numbers)
@@ -81,14 +91,16 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
             parsed.remark[parsed.remarks++] = line;
             continue;
         }
-        xm_fields_split(fields, line, &reader->in.preview.dialect);
+        bool balanced = xm_fields_split(fields, line, &reader->in.preview.dialect);
         /* A full row is data, even if its first name starts with '#'. */
         if ((fields->filled < reader->required && xm_fields_are_void(fields)) ||
             xm_fields_are_totals(fields))
             continue;
         XM_RESERVE(parsed.cell, parsed.cell_capacity, (parsed.rows + 1) * reader->columns);
         xm_cell *row = parsed.cell + parsed.rows * reader->columns;
-        status = parse_cells(reader, block, fields, row, err);
+        status = check_width(reader, block, fields, balanced, err);
+        if (status == 0)
+            status = parse_cells(reader, block, fields, row, err);
         parsed.rows += status == 0 && (!filter->keep || filter->keep(filter->context, row));
     }
     reader->parsed[worker] = parsed;
@@ -224,4 +236,12 @@ void xm_listing_free(xm_listing *listing)
         xm_names_free(&listing->remark[r]);
     free(listing->file);
     *listing = (xm_listing){0};
+}
+
+void xm_print_fields(xm_buffer *out, const char *const *texts)
+{
+    for (; *texts; texts++) {
+        xm_field_print(out, *texts);
+        xm_buffer_char(out, '\t');
+    }
 }

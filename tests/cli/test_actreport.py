@@ -253,6 +253,19 @@ def test_the_best_targets_are_shown_and_all_are_counted_in_any_order():
     assert "the first 200 of 900 targets" in html
 
 
+def test_side_tables_as_people_save_them():
+    make_results(factors(5))
+    clean = run(*REPORT).stdout
+    header, rows = Path("ranking.tsv").read_text().split("\n", 1)
+    Path("ranking.tsv").write_text(f"{header.upper()}\n{rows}")
+    assert run(*REPORT).stdout == clean
+    for row, cause in [("A,B,12,5", "holds the separator"), ('A,"B\nC",1', "close the quote"),
+                       ("A,B,NA", "is no number")]:  # fmt: skip
+        Path("edges.csv").write_text("source,target,score\n" + "B,C,3\n" * 5 + f"{row}\n")
+        message = fails(*REPORT, "--network", "edges.csv")
+        assert "edges.csv:7:" in message and cause in message
+
+
 def test_files_of_another_analysis_are_refused():
     make_results(factors(5))
     write_rows("targets.tsv", [["signature", "gene", "score"], ["other", "A", 3]])

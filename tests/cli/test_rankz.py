@@ -31,6 +31,14 @@ def test_groups_against_the_baseline(shared_lambda):
         check(ranking, fit, group, {group: 1, "ctl": -1})
 
 
+@pytest.mark.parametrize("batches", [[], ["donor"]])
+def test_uneven_errors_against_the_mean_of_the_groups(batches):
+    groups = list("aaabbbbcc")
+    fit = random_fit(groups, shared_lambda=False, response="mean", columns={"donor": "xyzxxyzyz"})
+    ranking = rankz(fit.write(), *(f"--batch={batch}" for batch in batches))
+    check(ranking, fit, "b", {"a": -1 / 3, "b": 2 / 3, "c": -1 / 3}, [list(fit.columns[b]) for b in batches])
+
+
 def test_overall_columns():
     ranking = rankz(random_fit(GROUPS).write())
     assert list(ranking["sig0"])[:6] == "signature regulator z p q stouffer".split()

@@ -1,5 +1,6 @@
 """sigtargets against brute-force refits in NumPy, and on experiments whose biology is known."""
 
+import csv
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -86,6 +87,14 @@ def test_both_scores_equal_brute_force(method, rows, columns):
         assert fixed[entry] == pytest.approx(rise / (residual**2).mean(), abs=1e-6)
         refitted = log_evidence(centred(scaled - removed), y, penalties)
         assert exact[entry] == pytest.approx(evidence - refitted, abs=1e-6)
+
+
+def test_names_with_quotes_reach_the_next_tool():
+    experiment(regulators=['"a"', "#b"] * 3)
+    fit()
+    write_rows("sets.gmt", [["all", "", *(f"Tf{i}" for i in range(12))]])
+    terms = run("enrichtargets", "--gmt=sets.gmt", "--max-q=1", stdin=run(*TARGETS).stdout).stdout
+    assert {row[1] for row in csv.reader(terms.splitlines()[1:], delimiter="\t")} == {'"a"', "#b"}
 
 
 def test_a_gene_takes_its_best_promoter():

@@ -42,6 +42,25 @@ static void add_other_signatures(const ranked_fit *model, xm_pairs *signatures)
     free(order);
 }
 
+/* A program that changes the case of the ranking's header changes that of the groups in it. */
+static void respell_contrasts(xm_names *contrasts, const xm_names *groups)
+{
+    xm_names spelt = {0};
+    for (size_t c = 0; c < contrasts->count; c++) {
+        const char *name = contrasts->name[c];
+        bool exact = xm_names_find(groups, name) != XM_NONE;
+        for (size_t g = 0; g < groups->count && !exact; g++) {
+            if (strcasecmp(name, groups->name[g]) == 0 &&
+                xm_names_find(contrasts, groups->name[g]) == XM_NONE &&
+                xm_names_find(&spelt, groups->name[g]) == XM_NONE)
+                name = groups->name[g];
+        }
+        xm_names_add(&spelt, name);
+    }
+    xm_names_free(contrasts);
+    *contrasts = spelt;
+}
+
 static double group_mean(const ranked_fit *model, size_t signature, size_t group)
 {
     const xm_sheet *sheet = &model->fit.sheet;
@@ -99,6 +118,7 @@ int ranked_fit_read(const char *fit, const char *ranking, ranked_fit *out, xm_er
     if (xm_fit_table_read(fit, &out->fit, err) < 0 ||
         xm_ranking_read(ranking, &out->ranking, err) < 0)
         return -1;
+    respell_contrasts(&out->ranking.contrasts, &out->fit.sheet.groups);
     size_t *signature = xm_ranking_trace(&out->ranking, &out->fit, err);
     if (!signature)
         return -1;

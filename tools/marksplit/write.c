@@ -2,7 +2,7 @@
 #include "libcommon/base/sort.h"
 #include "libcommon/io/output.h"
 #include "libcommon/signatures/regulators.h"
-#include "libcommon/table/table.h"
+#include "libcommon/table/listing.h"
 #include "tools/marksplit/marksplit.h"
 
 enum { ROWS_PER_BATCH = 1500 };
@@ -17,14 +17,6 @@ typedef struct {
     const char *regulator;
     size_t signature, mark;
 } entry;
-
-static void print_texts(xm_buffer *line, const char *const *texts, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        xm_field_print(line, texts[i]);
-        xm_buffer_char(line, '\t');
-    }
-}
 
 static void print_values(xm_buffer *line, const double *values, size_t count)
 {
@@ -93,12 +85,11 @@ static void print_ranking(xm_output *out, const results *job)
                      turned ? "regulator\tsignature" : "signature\tregulator");
     for (const entry *row = ranked; row < ranked + count; row++) {
         const char *name = job->data->signatures.names.name[row->signature];
-        const char *texts[] = {turned ? row->regulator : name, turned ? name : row->regulator,
-                               opt->marks.name[row->mark]};
         size_t at = row->mark * signatures + row->signature;
         double values[] = {z[at], specificity[at], whole_z[at],
                            z[marks * signatures + row->signature]};
-        print_texts(xm_output_buffer(out), texts, XM_COUNT(texts));
+        XM_PRINT_FIELDS(xm_output_buffer(out), turned ? row->regulator : name,
+                        turned ? name : row->regulator, opt->marks.name[row->mark]);
         print_values(xm_output_buffer(out), values, XM_COUNT(values));
     }
     free(z);
@@ -122,11 +113,10 @@ static void print_profile(const void *context, size_t item, xm_buffer *text)
         size_t cell = (mark * signatures->names.count + signature) * samples + s;
         double activity = job->split->parts.activity[cell];
         double se = job->split->parts.se[cell];
-        const char *texts[] = {signatures->names.name[signature], regulator,
-                               mark < marks->count ? marks->name[mark] : GENERAL,
-                               sheet->samples.names.name[s], sheet->groups.name[sheet->group[s]]};
         double values[] = {activity, se, se > 0 ? activity / se : 0};
-        print_texts(text, texts, XM_COUNT(texts));
+        XM_PRINT_FIELDS(text, signatures->names.name[signature], regulator,
+                        mark < marks->count ? marks->name[mark] : GENERAL,
+                        sheet->samples.names.name[s], sheet->groups.name[sheet->group[s]]);
         print_values(text, values, XM_COUNT(values));
     }
 }
@@ -144,9 +134,8 @@ static void print_loadings(xm_output *out, const results *job)
     const xm_component *component = &job->split->component;
     xm_buffer_string(xm_output_buffer(out), "mark\tloading\tscale\tvariance_share\n");
     for (size_t mark = 0; mark < component->marks; mark++) {
-        const char *name = job->opt->marks.name[mark];
         double values[] = {component->loading[mark], component->scale[mark], component->share};
-        print_texts(xm_output_buffer(out), &name, 1);
+        XM_PRINT_FIELDS(xm_output_buffer(out), job->opt->marks.name[mark]);
         print_values(xm_output_buffer(out), values, XM_COUNT(values));
     }
 }

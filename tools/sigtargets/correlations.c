@@ -19,9 +19,9 @@ static void print_signature(const void *context, size_t i, xm_buffer *text)
             xm_list(&job->genes.rows, gene), xm_list_length(&job->genes.rows, gene));
         if (own.row == XM_NONE)
             continue;
-        xm_buffer_printf(text, "%s\t%s\t%s\t%zu\t", signature_name(job, i), factors.name[f],
-                         table->rows.name[own.row], own.candidates);
-        xm_buffer_number(text, own.r);
+        XM_PRINT_FIELDS(text, signature_name(job, i), factors.name[f], table->rows.name[own.row]);
+        xm_buffer_integer(text, (int64_t)own.candidates);
+        xm_buffer_tab_number(text, own.r);
         xm_buffer_char(text, '\t');
         xm_buffer_probability(text, own.log_p);
         xm_buffer_printf(text, "\t%s\n", xm_own_expression_role(own));

@@ -107,11 +107,11 @@ static void print_listed_edge(const void *context, size_t i, xm_buffer *text)
     const network *net = context;
     const edge *link = &net->all.edge[i];
     char *const *name = net->regulators.names.name;
-    print_names(text, name[link->source], name[link->target]);
+    XM_PRINT_FIELDS(text, name[link->source], name[link->target]);
     xm_buffer_number(text, link->score);
     xm_buffer_char(text, '\t');
-    print_names(text, net->job->fit.signatures.names.name[link->signature],
-                net->job->data.expression.rows.name[link->row]);
+    XM_PRINT_FIELDS(text, net->job->fit.signatures.names.name[link->signature],
+                    net->job->data.expression.rows.name[link->row]);
     text->data[text->length - 1] = '\n';
 }
 

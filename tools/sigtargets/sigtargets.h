@@ -7,6 +7,7 @@
 #include "libcommon/results/fit_table.h"
 #include "libcommon/results/row_genes.h"
 #include "libcommon/table/changes.h"
+#include "libcommon/table/listing.h"
 #include "model/targets/scores.h"
 
 enum { SCORE_FIXED, SCORE_EXACT };
@@ -56,9 +57,6 @@ target *best_targets(const analysis *job, size_t i, double floor, bool one_a_gen
 /* The i-th chosen signature's name and regulators, as the fit has them. */
 const char *signature_name(const analysis *job, size_t i);
 const char *regulator_list(const analysis *job, size_t i);
-
-/* Two fields, each followed by a tab. */
-void print_names(xm_buffer *text, const char *first, const char *second);
 
 XM_MUST_CHECK int write_targets(const analysis *job, xm_error *err);
 XM_MUST_CHECK int write_network(const analysis *job, xm_error *err);

@@ -76,8 +76,8 @@ static void print_signature(const void *context, size_t i, xm_buffer *text)
     gene_pair *pair = linked_pairs(printer, genes, count, &pairs);
     char *const *name = job->genes.genes.name;
     for (size_t p = 0; p < pairs; p++) {
-        print_names(text, signature_name(job, i), regulator_list(job, i));
-        print_names(text, name[genes[pair[p].better]], name[genes[pair[p].worse]]);
+        XM_PRINT_FIELDS(text, signature_name(job, i), regulator_list(job, i),
+                        name[genes[pair[p].better]], name[genes[pair[p].worse]]);
         xm_buffer_number(text, pair[p].score);
         xm_buffer_char(text, '\n');
     }

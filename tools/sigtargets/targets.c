@@ -7,6 +7,8 @@
 #include "libcommon/signatures/regulators.h"
 #include "tools/sigtargets/sigtargets.h"
 
+static const ptrdiff_t AHEAD = 8;
+
 const char *signature_name(const analysis *job, size_t i)
 {
     return job->fit.signatures.names.name[job->chosen[i]];
@@ -15,14 +17,6 @@ const char *signature_name(const analysis *job, size_t i)
 const char *regulator_list(const analysis *job, size_t i)
 {
     return xm_regulator_list(&job->fit.signatures, job->chosen[i]);
-}
-
-void print_names(xm_buffer *text, const char *first, const char *second)
-{
-    xm_field_print(text, first);
-    xm_buffer_char(text, '\t');
-    xm_field_print(text, second);
-    xm_buffer_char(text, '\t');
 }
 
 target *targets_above(const analysis *job, size_t i, double floor, size_t *count)
@@ -82,8 +76,8 @@ static void join_row_fields(target_printer *printer)
     printer->start = xm_alloc(rows->count + 1, sizeof *printer->start);
     for (size_t row = 0; row < rows->count; row++) {
         size_t gene = genes->gene[row];
-        print_names(&printer->fields, rows->name[row],
-                    gene == XM_NONE ? XM_NO_GENE : genes->genes.name[gene]);
+        XM_PRINT_FIELDS(&printer->fields, rows->name[row],
+                        gene == XM_NONE ? XM_NO_GENE : genes->genes.name[gene]);
         printer->start[row + 1] = printer->fields.length;
     }
 }
@@ -98,8 +92,13 @@ static void print_signature(const void *context, size_t i, xm_buffer *text)
     if (opt->max_targets)
         count = XM_MIN(count, (size_t)opt->max_targets);
     xm_buffer names = {0};
-    print_names(&names, signature_name(printer->job, i), regulator_list(printer->job, i));
+    XM_PRINT_FIELDS(&names, signature_name(printer->job, i), regulator_list(printer->job, i));
     for (const target *at = targets; at < targets + count; at++) {
+        /* Rows come in no order, and each takes two loads that would miss the cache. */
+        if (targets + count - at > 2 * AHEAD) {
+            __builtin_prefetch(printer->start + at[2 * AHEAD].row);
+            __builtin_prefetch(printer->fields.data + printer->start[at[AHEAD].row]);
+        }
         const size_t *start = printer->start + at->row;
         xm_buffer_bytes(text, names.data, names.length);
         xm_buffer_bytes(text, printer->fields.data + start[0], start[1] - start[0]);
