@@ -12,7 +12,7 @@ from harness import Job, main, make
 SITES = {"small": 2_000, "usual": 150_000, "10x": 1_500_000}
 TRANSCRIPTS, FAMILIES = 19_000, 200
 DATA_TABLE = (
-    'Rscript -e \'library(data.table); x <- fread({}, na.strings = "NULL");'
+    'Rscript -e \'library(data.table); setDTthreads(0); x <- fread({}, na.strings = "NULL");'
     "x <- x[`Species ID` == 9606]; x[is.na(PCT), PCT := 0][, miss := 1 - PCT];"
     "x <- x[, .(miss = prod(miss)), by = .(`miR Family`, `Gene Symbol`, `Transcript ID`)];"
     "fwrite(x[, .(miss = mean(miss)), by = .(`miR Family`, `Gene Symbol`)])'"

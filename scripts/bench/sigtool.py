@@ -37,10 +37,11 @@ COMMANDS = [
 # All commands read alike, so only these take the largest matrix by gzip and pipe too.
 BY_EVERY_WAY = ("info", "select", "merge", "genes", "convert --to edges")
 
+FREAD = "Rscript -e 'data.table::setDTthreads(0); x <- data.table::fread(commandArgs(TRUE))' INPUT"
 # Tables and lists hold fewer signatures: some 700 motifs or regulators.
 OTHER_FORMS = {
-    "dense": """Rscript -e 'x <- data.table::fread(commandArgs(TRUE))' INPUT""",
-    "edges": """Rscript -e 'x <- data.table::fread(commandArgs(TRUE))' INPUT""",
+    "dense": FREAD,
+    "edges": FREAD,
     "gmt": f"""{PYTHON} -c 'import sys, collections, itertools
 index = collections.defaultdict(itertools.count().__next__).__getitem__
 sets = [list(map(index, line[:-1].split("\\t")[2:])) for line in open(sys.argv[1])]' INPUT""",
