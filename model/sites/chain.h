@@ -14,4 +14,8 @@
 
 void xm_chain_posteriors(xm_half *const *site, const size_t *length, size_t kinds, size_t bases);
 
+/* The same for one contest, whose many kinds then stay in the cache. */
+void xm_chain_single_posteriors(double *const *site, const size_t *length, size_t kinds,
+                                size_t bases);
+
 #endif

@@ -18,11 +18,11 @@ static void *take(char **room, size_t longest)
 
 xm_posteriors xm_posteriors_make(const xm_panel *panel, size_t longest)
 {
-    size_t arrays = 3 * (panel->groups + 1) + panel->kinds + 1;
+    size_t arrays = 3 * (panel->groups + 1) + panel->kinds + 2;
     xm_posteriors made = {.posterior = xm_alloc(panel->groups, sizeof(xm_lanes *)),
                           .present = xm_resize(NULL, longest + 1, 1),
                           .weight = xm_alloc(panel->groups, sizeof *made.weight),
-                          .kind = xm_alloc(panel->kinds, sizeof(xm_half *)),
+                          .kind = xm_alloc(panel->kinds + 1, sizeof(double *)),
                           .unknown_ratio = xm_resize(NULL, longest + 1, sizeof(double)),
                           .scan = xm_scan_room_make(longest),
                           .vectors = xm_vectors_alloc(arrays * (XM_CHAIN_MARGIN + longest + 1))};
@@ -32,7 +32,7 @@ xm_posteriors xm_posteriors_make(const xm_panel *panel, size_t longest)
         for (size_t half = 0; half < 2; half++)
             (g < panel->groups ? made.weight[g] : made.unknown_weight)[half] = take(&room, longest);
     }
-    for (size_t kind = 0; kind < panel->kinds; kind++)
+    for (size_t kind = 0; kind <= panel->kinds; kind++)
         made.kind[kind] = take(&room, longest);
     made.sum = take(&room, longest);
     made.kind_weight = xm_resize(NULL, panel->kinds * longest + 1, sizeof(double));
@@ -95,7 +95,7 @@ static void weigh(xm_posteriors *room, const xm_panel *panel, const xm_alignment
     if (length) {
         xm_alignment_windows(sequence, length, room->present);
         xm_unknown_ratios(panel->background, sequence, room->present, length, room->unknown_ratio);
-        for (size_t half = 0; half < 2; half++)
+        for (size_t half = 0; half < 2 && !panel->compete; half++)
             spread(room->unknown_ratio, windows_in(sequence, length), &panel->unknown_factor[half],
                    room->unknown_weight[half]);
     }
@@ -117,52 +117,49 @@ static void settle_alone(xm_posteriors *room, const xm_panel *panel, const xm_al
     narrow_all(room->weight[0], windows_in(sequence, length[0]), room->posterior[0]);
 }
 
-XM_VECTORISED(add_up, (xm_half *const weight[2], size_t count, xm_half *sum), (weight, count, sum))
+XM_VECTORISED(add_up, (xm_half *const weight[2], size_t count, double *sum), (weight, count, sum))
 {
-    for (size_t i = 0; i < count; i++)
-        sum[i] += weight[0][i] + weight[1][i];
+    for (size_t i = 0; i < count; i++) {
+        xm_half both = weight[0][i] + weight[1][i];
+        sum[i] += (both[0] + both[2]) + (both[1] + both[3]);
+    }
 }
 
 XM_VECTORISED(share_out,
-              (xm_half *const weight[2], size_t count, const xm_half *per_weight,
+              (xm_half *const weight[2], size_t count, const double *per_weight,
                xm_lanes *posterior),
               (weight, count, per_weight, posterior))
 {
     for (size_t i = 0; i < count; i++) {
-        xm_half low = weight[0][i] * per_weight[i][0], high = weight[1][i] * per_weight[i][0];
+        xm_half low = weight[0][i] * per_weight[i], high = weight[1][i] * per_weight[i];
         narrow(&low, &high, &posterior[i]);
     }
 }
 
 /* Motifs of one length enter the chain as one kind, and share its posterior by weight. This turns
- * each kind's weights, spread over the lanes, into the posterior per unit of weight, in lane 0. */
+ * each kind's weights into the posterior per unit of weight. */
 static void settle_kinds(xm_posteriors *room, const xm_panel *panel, size_t bases)
 {
     size_t length[XM_MAX_MOTIF_LENGTH + 1] = {0}, kinds = panel->kinds;
-    xm_half *site[XM_MAX_MOTIF_LENGTH + 1];
-    double *total = room->kind_weight;
+    double *const *site = room->kind, *weight = room->kind_weight;
     for (size_t g = 0; g < panel->groups; g++)
         length[panel->group[g].kind] = panel->group[g].scanner.length;
-    for (size_t kind = 0; kind < kinds; kind++) {
-        site[kind] = room->kind[kind];
-        for (size_t i = 0; i < bases; i++) {
-            xm_half sum = site[kind][i];
-            site[kind][i] = (xm_half){total[kind * bases + i] = sum[0] + sum[1] + sum[2] + sum[3]};
-        }
-    }
-    site[kinds] = room->unknown_weight[0];
+    for (size_t kind = 0; kind < kinds; kind++)
+        memcpy(weight + kind * bases, site[kind], bases * sizeof *weight);
     length[kinds] = panel->unknown_length;
-    xm_chain_posteriors(site, length, kinds + (panel->unknown_length > 0), bases);
+    for (size_t i = 0; length[kinds] && i + length[kinds] <= bases; i++)
+        site[kinds][i] = room->unknown_ratio[i] * panel->unknown_factor[0][0];
+    xm_chain_single_posteriors(site, length, kinds + (length[kinds] > 0), bases);
     for (size_t kind = 0; kind < kinds; kind++) {
         for (size_t i = 0; i < bases; i++)
-            site[kind][i][0] /= XM_MAX(total[kind * bases + i], 1e-300);
+            site[kind][i] /= weight[kind * bases + i] + 1e-300;
     }
 }
 
 static void settle_rivals(xm_posteriors *room, const xm_panel *panel, const xm_alignment *sequence)
 {
     for (size_t kind = 0; kind < panel->kinds; kind++)
-        memset(room->kind[kind], 0, sequence->length * sizeof(xm_half));
+        memset(room->kind[kind], 0, sequence->length * sizeof(double));
     for (size_t g = 0; g < panel->groups; g++)
         add_up(room->weight[g], windows_in(sequence, panel->group[g].scanner.length),
                room->kind[panel->group[g].kind]);
@@ -180,20 +177,20 @@ XM_VECTORISED(add_floats, (const xm_lanes *weight, size_t count, xm_lanes *sum),
 }
 
 /* Also clears `sum`. */
-XM_VECTORISED(widen, (xm_lanes * sum, size_t count, xm_half *wide), (sum, count, wide))
+XM_VECTORISED(widen, (xm_lanes * sum, size_t count, double *wide), (sum, count, wide))
 {
     for (size_t i = 0; i < count; i++) {
         xm_lanes at = sum[i];
-        wide[i] = (xm_half){at[0], at[1], at[2], at[3]} + (xm_half){at[4], at[5], at[6], at[7]};
+        wide[i] = ((at[0] + at[4]) + (at[2] + at[6])) + ((at[1] + at[5]) + (at[3] + at[7]));
         sum[i] = (xm_lanes){0};
     }
 }
 
-XM_VECTORISED(share_out_floats, (xm_lanes * site, size_t count, const xm_half *per_weight),
+XM_VECTORISED(share_out_floats, (xm_lanes * site, size_t count, const double *per_weight),
               (site, count, per_weight))
 {
     for (size_t i = 0; i < count; i++)
-        site[i] *= (float)per_weight[i][0];
+        site[i] *= (float)per_weight[i];
 }
 
 /* The weights of all motifs outgrow the caches, so they are kept as floats, and in place. */
@@ -253,7 +250,6 @@ void xm_posteriors_compute(xm_posteriors *posteriors, const xm_panel *panel,
         settle_rivals(posteriors, panel, sequence);
     else
         settle_alone(posteriors, panel, sequence);
-    if (panel->groups == 0)
-        narrow_all(posteriors->unknown_weight, windows_in(sequence, panel->unknown_length),
-                   posteriors->unknown);
+    for (size_t i = 0; panel->groups == 0 && i < windows_in(sequence, panel->unknown_length); i++)
+        posteriors->unknown[i] = (xm_lanes){(float)posteriors->kind[0][i]};
 }

@@ -12,7 +12,7 @@ typedef struct {
     uint8_t *present;
     xm_half *(*weight)[2]; /* per group */
     xm_half *unknown_weight[2];
-    xm_half **kind; /* in competition, per kind of motif */
+    double **kind; /* in competition, per kind of motif, and then for the unknown element */
     double *kind_weight;
     xm_lanes *sum;
     double *unknown_ratio;
