@@ -33,10 +33,10 @@ def test_groups_against_the_baseline(shared_lambda):
 
 @pytest.mark.parametrize("batches", [[], ["donor"]])
 def test_uneven_errors_against_the_mean_of_the_groups(batches):
-    groups = list("aaabbbbcc")
-    fit = random_fit(groups, shared_lambda=False, response="mean", columns={"donor": "xyzxxyzyz"})
+    groups, donors = list("aaabbbbcc"), {"donor": list("xyzxxyzyz")}
+    fit = random_fit(groups, shared_lambda=False, response="mean", columns=donors)
     ranking = rankz(fit.write(), *(f"--batch={batch}" for batch in batches))
-    check(ranking, fit, "b", {"a": -1 / 3, "b": 2 / 3, "c": -1 / 3}, [list(fit.columns[b]) for b in batches])
+    check(ranking, fit, "b", {"a": -1 / 3, "b": 2 / 3, "c": -1 / 3}, batches)
 
 
 def test_overall_columns():
