@@ -26,6 +26,7 @@ typedef struct {
     const xm_layout *layout;
     const xm_table_request *request;
     const xm_row_taker *taker;
+    const xm_names *like; /* for as long as the rows are these */
     xm_line_plan plan;
     size_t last_line; /* that the limit allows */
     parsed_block *parsed;
@@ -137,21 +138,22 @@ static int parse_block(void *context, xm_block *block, size_t worker, xm_error *
     return status;
 }
 
-static void stop_following(const xm_names *like, xm_body *body)
+static void stop_following(body_reader *reader)
 {
-    body->names = xm_names_select(like, NULL, body->count);
-    body->is_like = false;
+    reader->body->names = xm_names_select(reader->like, NULL, reader->body->count);
+    reader->like = NULL;
 }
 
-static void add_row(const xm_table_request *request, const parsed_row *row, xm_body *body)
+static void add_row(body_reader *reader, const parsed_row *row)
 {
-    if (body->is_like && (body->count == request->like->count ||
-                          strcmp(row->name, request->like->name[body->count]) != 0))
-        stop_following(request->like, body);
+    xm_body *body = reader->body;
+    const xm_names *like = reader->like;
+    if (like && (body->count == like->count || strcmp(row->name, like->name[body->count]) != 0))
+        stop_following(reader);
     if (body->link) {
-        size_t index = body->is_like ? body->count : xm_names_add(&body->names, row->name);
+        size_t index = reader->like ? body->count : xm_names_add(&body->names, row->name);
         body->link[body->count] = (xm_row_link){body->count, index};
-    } else if (!body->is_like) {
+    } else if (!reader->like) {
         xm_names_append(&body->names, row->name);
     }
     body->line[body->count++] = row->line;
@@ -179,8 +181,7 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     body_reader *reader = context;
     xm_body *body = reader->body;
     const parsed_block *parsed = &reader->parsed[worker];
-    size_t rows =
-        XM_MAX(body->count + parsed->valued, body->is_like ? reader->request->like->count : 0);
+    size_t rows = XM_MAX(body->count + parsed->valued, reader->like ? reader->like->count : 0);
     size_t width = reader->layout->columns.count;
     if (block->line + block->lines > reader->last_line)
         return xm_fail_at(err, block->file, reader->last_line + 1,
@@ -197,7 +198,7 @@ static int merge_block(void *context, xm_block *block, size_t worker, xm_error *
     }
     for (const parsed_row *row = parsed->row; row < parsed->row + parsed->count; row++) {
         if (row->kind == ROW_VALUES)
-            add_row(reader->request, row, body);
+            add_row(reader, row);
         if (row->kind == ROW_SUMMARY)
             xm_names_add(&body->summaries, row->name);
         body->unnamed += row->kind == ROW_UNNAMED;
@@ -217,11 +218,11 @@ int xm_body_read(const xm_records *in, const xm_layout *layout, const xm_table_r
                           .parsed = xm_alloc(xm_threads(), sizeof *reader.parsed),
                           .body = body};
     reader.plan = xm_line_plan_make(layout, reader.dialect);
-    const xm_names *like = request ? request->like : NULL;
-    body->is_like = like != NULL;
+    reader.like = request ? request->like : NULL;
     int status = xm_text_blocks(in->text, parse_block, merge_block, &reader, err);
-    if (like && body->is_like && body->count < like->count)
-        stop_following(like, body);
+    if (reader.like && body->count < reader.like->count)
+        stop_following(&reader);
+    body->is_like = reader.like != NULL;
     for (size_t worker = 0; worker < xm_threads(); worker++) {
         xm_fields_free(&reader.parsed[worker].fields);
         free(reader.parsed[worker].row);

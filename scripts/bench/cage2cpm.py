@@ -14,7 +14,8 @@ from harness import Job, main, make
 # Promoters, groups and replicates.
 TABLES = [("small", 14_000, 3, 3), ("usual", 60_000, 12, 4), ("10x", 200_000, 48, 3)]
 FILES, TRANSCRIPTS = [("small", 2), ("usual", 12), ("10x", 120)], 200_000
-CELLS, GENES, GENES_PER_CELL = [("small", 1_000), ("usual", 10_000), ("10x", 100_000)], 30_000, 1_500
+CELLS = [("small", 1_000), ("usual", 10_000), ("10x", 100_000)]
+GENES, GENES_PER_CELL = 30_000, 1_500
 SHEETS = [("small", 9), ("usual", 100), ("10x", 1_000)]
 
 R_START = """

@@ -5,7 +5,7 @@
 #include "tools/simdata/experiment.h"
 
 /* Each pair is a perfect match, then a mismatch, which sees only the background. */
-enum { PAIRS = 4, CELLS_PER_SET = 2 * PAIRS };
+enum { PAIRS = 4, CELLS_PER_SET = 2 * PAIRS, CELLS_PER_STEP = 4096 };
 
 #define CHIP "SimChip"
 
@@ -56,6 +56,22 @@ static void print_cel_header(const experiment *sim, size_t sample, xm_buffer *te
                      side, side, side, side, sim->counts.columns.name[sample], side * side);
 }
 
+typedef struct {
+    const experiment *sim;
+    size_t sample, side;
+} scan;
+
+static void print_cell(const void *context, size_t cell, xm_buffer *text)
+{
+    const scan *array = context;
+    const experiment *sim = array->sim;
+    size_t row = cell / CELLS_PER_SET;
+    bool matches = row < sim->plan.promoters && cell % 2 == 0;
+    double count = matches ? xm_table_row(&sim->counts, row)[array->sample] : 0;
+    xm_buffer_printf(text, "%3zu\t%3zu\t%.1f\t10.0\t 16\n", cell % array->side, cell / array->side,
+                     xm_sim_intensity(&sim->plan, cell, array->sample, count));
+}
+
 static int write_cel(const experiment *sim, const void *context, size_t sample, const char *path,
                      xm_error *err)
 {
@@ -65,13 +81,7 @@ static int write_cel(const experiment *sim, const void *context, size_t sample, 
         return -1;
     print_cel_header(sim, sample, xm_output_buffer(out));
     size_t side = chip_side(sim);
-    for (size_t cell = 0; cell < side * side; cell++) {
-        size_t row = cell / CELLS_PER_SET;
-        bool matches = row < sim->plan.promoters && cell % 2 == 0;
-        double count = matches ? xm_table_row(&sim->counts, row)[sample] : 0;
-        xm_buffer_printf(xm_output_buffer(out), "%3zu\t%3zu\t%.1f\t10.0\t 16\n", cell % side,
-                         cell / side, xm_sim_intensity(&sim->plan, cell, sample, count));
-    }
+    xm_output_items(out, side * side, CELLS_PER_STEP, print_cell, &(scan){sim, sample, side});
     xm_buffer_string(xm_output_buffer(out),
                      "\n[MASKS]\nNumberCells=0\nCellHeader=X\tY\n"
                      "\n[OUTLIERS]\nNumberCells=0\nCellHeader=X\tY\n"

@@ -7,22 +7,17 @@ typedef struct {
     size_t signature;
 } named_peak;
 
-static void print_position(xm_buffer *text, int64_t position)
-{
-    xm_buffer_tab_integer(text, position);
-}
-
 static void print_peak(const experiment *sim, const xm_sim_locus *locus, named_peak peak,
                        xm_buffer *text)
 {
     xm_buffer_string(text, chromosome_name(sim, locus->span));
-    print_position(text, peak.at.start);
-    print_position(text, peak.at.end);
+    xm_buffer_tab_integer(text, peak.at.start);
+    xm_buffer_tab_integer(text, peak.at.end);
     xm_buffer_tab_string(text, sim->signatures.columns.names.name[peak.signature]);
-    print_position(text, (peak.at.end - peak.at.start) / 10);
+    xm_buffer_tab_integer(text, (peak.at.end - peak.at.start) / 10);
     xm_buffer_string(text, "\t.");
-    print_position(text, peak.at.summit);
-    print_position(text, peak.at.summit + 1);
+    xm_buffer_tab_integer(text, peak.at.summit);
+    xm_buffer_tab_integer(text, peak.at.summit + 1);
     xm_buffer_string(text, "\t128,128,128\n");
 }
 
