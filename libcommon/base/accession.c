@@ -1,18 +1,22 @@
 #include "libcommon/base/accession.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+#include "libcommon/base/number.h"
 
 enum { FEWEST_DIGITS = 6 };
 
 size_t xm_id_stem_length(const char *id)
 {
-    size_t length = strlen(id);
-    bool is_refseq = length > 2 && (id[0] == 'N' || id[0] == 'X') && id[2] == '_';
+    bool is_refseq = (id[0] == 'N' || id[0] == 'X') && id[1] && id[2] == '_';
     if (!is_refseq && strncmp(id, "ENS", 3) != 0)
-        return length;
-    size_t letters = strcspn(id, "0123456789");
-    size_t digits = strspn(id + letters, "0123456789");
-    char next = id[letters + digits];
-    return digits >= FEWEST_DIGITS && (next == '.' || next == '_') ? letters + digits : length;
+        return strlen(id);
+    const char *digits = id;
+    while (*digits && !xm_is_digit(*digits))
+        digits++;
+    const char *end = digits;
+    while (xm_is_digit(*end))
+        end++;
+    bool has_version = end - digits >= FEWEST_DIGITS && (*end == '.' || *end == '_');
+    return has_version ? (size_t)(end - id) : strlen(id);
 }
