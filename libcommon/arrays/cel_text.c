@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "libcommon/arrays/cel_formats.h"
+#include "libcommon/base/digits.h"
 #include "libcommon/base/memory.h"
-#include "libcommon/table/scan.h"
 
 static int read_header(xm_text *text, xm_chip *chip, xm_error *err)
 {

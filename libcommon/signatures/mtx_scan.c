@@ -7,7 +7,6 @@
 
 #include "libcommon/base/cpu.h"
 #include "libcommon/base/digits.h"
-#include "libcommon/table/scan.h"
 
 #ifdef __x86_64__
 /* A pattern's line with given numbers of digits, in its first 16 bytes. */

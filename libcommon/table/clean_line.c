@@ -4,7 +4,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "libcommon/table/scan.h"
+#include "libcommon/base/digits.h"
 
 xm_line_plan xm_line_plan_make(const xm_layout *layout, const xm_dialect *dialect)
 {

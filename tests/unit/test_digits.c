@@ -1,7 +1,7 @@
 #include "tests/unit/check.h"
 
+#include "libcommon/base/digits.h"
 #include "libcommon/base/random.h"
-#include "libcommon/table/scan.h"
 
 TEST(padded_scanning_equals_plain_scanning)
 {
