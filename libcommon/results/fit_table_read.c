@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "libcommon/base/buffer.h"
-#include "libcommon/base/number.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/results/fit_preamble.h"
+#include "libcommon/table/scan.h"
 
 /* No error is negative, so this marks a cell that no row has filled. */
 #define UNFILLED (-1.0)
@@ -46,7 +46,7 @@ static char *cut_text(char **rest)
 static const char *scan_value(const char *at, double *value)
 {
     *value = NAN;
-    const char *end = at[0] == 'N' && at[1] == 'A' ? at + 2 : xm_number_scan(at, value);
+    const char *end = at[0] == 'N' && at[1] == 'A' ? at + 2 : xm_scan_number(at, value);
     return end && *end == '\t' ? end + 1 : NULL;
 }
 

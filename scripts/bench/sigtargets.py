@@ -7,7 +7,7 @@ from functools import partial
 from harness import Job, main
 from target_inputs import CHIP, MOTIFS, Experiment, write_peer
 
-# The rows and signatures are taken to be in one order in all files, which spares R the joins.
+# The rows are taken to be in one order in all files, which spares R the joins.
 PEER = r"""
 suppressMessages(library(Matrix))
 top <- as.integer(files[3])
@@ -20,8 +20,11 @@ fit <- load_fit(file.path(files[2], "fit.tsv"))
 a <- matrix(fit$activity, ncol = ncol(y), byrow = TRUE)
 signatures <- unique(fit$signature)
 chosen <- match(head(load(file.path(files[2], "ranking.tsv"))$signature, top), signatures)
-cells <- load(files[1], skip = nrow(y) + nrow(a) + 4, header = FALSE)
+lines <- readLines(files[1], nrow(y) + 2 * nrow(a))
+columns <- tstrsplit(lines[startsWith(lines, "%col\t")], "\t")[[2]]
+cells <- load(files[1], skip = sum(startsWith(lines, "%")) + 1, header = FALSE)
 x <- sparseMatrix(cells$V1, cells$V2, x = if (ncol(cells) > 2) cells$V3 else 1)
+if (ncol(x) > nrow(a)) x <- x[, match(signatures, columns)]
 fitted <- as.matrix(x %*% a)
 r <- y - fitted + rep(colMeans(fitted), each = nrow(y))
 own <- as.data.table(mat2triplet(x[, chosen]))
