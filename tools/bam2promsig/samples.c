@@ -57,7 +57,7 @@ static size_t sample_of_file(const xm_sheet *sheet, const xm_groups *listed, con
 {
     char *identity = identity_of(path);
     char *name = xm_path_stem(path);
-    size_t file = identity ? xm_names_find(&listed->names, identity) : XM_NONE;
+    size_t file = identity && listed->group ? xm_names_find(&listed->names, identity) : XM_NONE;
     size_t sample = file != XM_NONE ? listed->group[file].member[0]
                                     : xm_names_find(&sheet->samples.names, name);
     free(name);
