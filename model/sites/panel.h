@@ -7,10 +7,10 @@
 #include "model/sites/scanner.h"
 
 typedef struct {
+    xm_lanes factor[XM_BINS];
     xm_scanner scanner;
     size_t motif[XM_LANES]; /* the lanes' places in the caller's list */
     xm_element *element[XM_LANES];
-    xm_lanes factor[XM_BINS];
     size_t kind; /* in competition, the number of its length */
 } xm_motif_group;
 

@@ -140,6 +140,11 @@ def test_long_lists_in_any_order(form, separator):
     assert f":{len(lines) + 1}: a quote opens" in message
 
 
+@pytest.mark.parametrize("form, totals", [("dense", "2.5\t4"), ("edges", "\t4.5")])
+def test_a_row_of_totals_is_no_data(form, totals):
+    assert entries(stdin=f"{FORMS[form][0]}Total\t{totals}\n") == WEIGHTED
+
+
 def test_symbols_that_became_dates_are_named():
     assert "2-Sep" in run("sigtool", "info", "-q", stdin="A\tna\tg1\t2-Sep\n").stderr
 

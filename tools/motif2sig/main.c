@@ -37,7 +37,7 @@ static int write_matrix(const options *opt, const xm_motifs *motifs, const row_s
     xm_sigmatrix matrix = {.rows = rows_labels(rows)};
     double sites = 0;
     size_t empty = 0;
-    for (size_t i = 0; i < results->motifs; i++) {
+    for (size_t i = 0; i < motifs->labels.names.count; i++) {
         sites += results->motif[i].total;
         empty += results->motif[i].counts.count == 0;
         xm_labels_append(&matrix.columns, motifs->labels.names.name[i], &motifs->labels, i);
