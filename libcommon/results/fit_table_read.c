@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "libcommon/base/buffer.h"
+#include "libcommon/base/digits.h"
 #include "libcommon/base/parallel.h"
 #include "libcommon/results/fit_preamble.h"
-#include "libcommon/table/scan.h"
 
 /* No error is negative, so this marks a cell that no row has filled. */
 #define UNFILLED (-1.0)
