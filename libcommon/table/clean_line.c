@@ -53,12 +53,40 @@ XM_INLINE const char *skip_field(const char *at, char separator)
     return *at == ' ' ? NULL : find_stop(at, separator);
 }
 
+/* Moves from the separator at `at` past as many of *count plain fields as end within 32 bytes. */
+XM_INLINE const char *skip_plain_fields(const char *at, char separator, size_t *count)
+{
+#ifdef __SSE2__
+    uint32_t cuts = 0;
+    uint32_t odd = 0; /* blanks, quotes, line ends and bytes beyond ASCII */
+    for (int i = 0; i < 32; i += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)(at + 1 + i));
+        cuts |= (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator))) << i;
+        odd |= (uint32_t)_mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8('#'))) << i;
+    }
+    odd &= separator == ' ' ? UINT32_MAX : ~cuts;
+    const char *first = at + 1;
+    for (cuts &= (odd - 1) & ~odd; cuts && *count > 0; cuts &= cuts - 1, --*count)
+        at = first + __builtin_ctz(cuts);
+#else
+    (void)separator, (void)count;
+#endif
+    return at;
+}
+
 /* `at` is the separator before the run. Returns the byte after it, or NULL. */
 XM_INLINE const char *scan_run(const char *at, char separator, xm_field_run run, double *values)
 {
-    for (size_t i = 0; i < run.skipped; i++) {
-        if (*at != separator || !(at = skip_field(at + 1, separator)))
+    while (run.skipped > 0) {
+        if (*at != separator)
             return NULL;
+        size_t before = run.skipped;
+        at = skip_plain_fields(at, separator, &run.skipped);
+        if (run.skipped < before)
+            continue;
+        if (!(at = skip_field(at + 1, separator)))
+            return NULL;
+        run.skipped--;
     }
     const char zeros[] = {separator, '0', separator, '0', separator, '0', separator, '0'};
     for (size_t i = 0; i < run.taken; i++) {

@@ -30,7 +30,7 @@ normalise <- function(counts, group, quantile = FALSE) {
     y <- y[edgeR::filterByExpr(y), , keep.lib.sizes = FALSE]
     if (!quantile) y <- edgeR::calcNormFactors(y)
     y <- log2(edgeR::cpm(y) + 1)
-    write(if (quantile) preprocessCore::normalize.quantiles(y, copy = FALSE) else y)
+    write(if (quantile) limma::normalizeQuantiles(y) else y)
 }
 """
 R_PEERS = {
@@ -129,7 +129,7 @@ def table_jobs() -> Iterator[Job]:
         yield job(
             "cage2cpm --normalise quantile",
             command=f"cage2cpm INPUT --samples {sheet} --normalise quantile",
-            peers=peers("table", f"INPUT {sheet} quantile", "preprocessCore"),
+            peers=peers("table", f"INPUT {sheet} quantile", "limma"),
         )
         yield job(
             "mapids",
