@@ -41,6 +41,7 @@ class Job:
     ways: Sequence[str] = WAYS
     peers: Mapping[str, str] = field(default_factory=dict)  # a command for each name
     gzip_peers: Mapping[str, str] | None = None  # if `peers` cannot read gzip as they are
+    peers_read_pipes: bool = False
     floor: str | None = None  # for a source that must be decoded, such as BAM
 
 
@@ -134,13 +135,14 @@ def fastest_peer(job: Job, way: str, limit: float) -> tuple[str, Timing]:
 
 def leads_over_peer(job: Job, ours: dict[str, Timing], patient: bool) -> tuple[str, list[float]]:
     """The peer as a cell, and our lead in each way. Peers read the plain file, their fastest way,
-    and the gzip copy only where that could change the verdict."""
+    and another only where that could change the verdict."""
     slowest = max(timing.seconds for timing in ours.values())
     limit = threading.TIMEOUT_MAX if patient else max(PATIENCE * slowest, PATIENCE_SECONDS)
     name, peer = fastest_peer(job, "file", limit)
     leads = {way: peer.seconds / timing.seconds for way, timing in ours.items()}
-    if leads.get("gzip", math.inf) < LEAD_OVER_PEER:
-        leads["gzip"] = fastest_peer(job, "gzip", limit)[1].seconds / ours["gzip"].seconds
+    for way in ("gzip", "pipe") if job.peers_read_pipes else ("gzip",):
+        if leads.get(way, math.inf) < LEAD_OVER_PEER:
+            leads[way] = fastest_peer(job, way, limit)[1].seconds / ours[way].seconds
     over = "" if peer.finished else ">"
     cell = f"{name} {over}{figure(peer.seconds)} | {over}{figure(min(leads.values()))}x"
     return cell, list(leads.values())
