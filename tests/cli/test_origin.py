@@ -57,7 +57,10 @@ def test_a_ranking_goes_with_its_fit_whatever_the_options(method):
         choices += ["--pool=weighted", "--pool=bayes", "--pool=bayes --group=donor",
                     "--pool=bayes --batch=donor --contrast=36h=36h-12h"]  # fmt: skip
     if method in METHODS[:3]:
-        choices += ["--batch=donor", "--batch=donor --group=sample --pool=bayes --contrast=x=sim_0h_rep1-sim_0h_rep2"]
+        choices += [
+            "--batch=donor",
+            "--batch=donor --group=sample --pool=bayes --contrast=x=sim_0h_rep1-sim_0h_rep2",
+        ]
     for options in choices:
         for top in (2, 14, 60):
             run("rankz", "a.fit", *options.split(), "--top", top, "-o", "ranking.tsv")
@@ -65,7 +68,9 @@ def test_a_ranking_goes_with_its_fit_whatever_the_options(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("options", ["", "--top=2", "--by=regulator --top=5", "--contrast=x=36h-12h"])
+@pytest.mark.parametrize(
+    "options", ["", "--top=2", "--by=regulator --top=5", "--contrast=x=36h-12h"]
+)
 def test_the_ranking_of_another_experiment_is_refused(method, options):
     fit("a", *method)
     fit("b", *method)
