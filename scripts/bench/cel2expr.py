@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""cel2expr beside affy's justRMA, on a simulated chip the size of HG-U133 Plus 2, and its matching
+"""cel2expr beside affy and limma, on a simulated chip the size of HG-U133 Plus 2, and its matching
 of probes beside Biostrings."""
 
 import sys
@@ -15,13 +15,20 @@ sys.path.append(str(ROOT / "tests/cli"))
 import affy_files  # noqa: E402
 
 SHAPE, DISTINCT = (1164, 1164), 4
-ARRAYS = [("small", 2), ("usual", 12), ("10x", 120)]
+ARRAYS = {
+    "binary": [("small", 2), ("usual", 8), ("10x", 80)],
+    "text": [("small", 2), ("usual", 4), ("10x", 40)],
+}
 TRANSCRIPTS, EXON = [("small", 1_000), ("usual", 20_000), ("10x", 200_000)], 500
 
-# RMA in C, with the chip ready as in a CDF package. It has a median polish, and no mixture.
+# The same steps, less the mixture, with the chip ready as in a CDF package.
 RMA = """
 load("Big.rda")
-x <- affy::just.rma(filenames = commandArgs(TRUE), cdfname = "Big")
+pm <- lapply(as.list(Big), function(set) set[, "pm"])
+cells <- unlist(pm, use.names = FALSE)
+x <- sapply(commandArgs(TRUE), function(file)
+    affy::bg.adjust(affyio::read.celfile(file, intensity.means.only = TRUE)$INTENSITY$MEAN[cells]))
+x <- rowsum(limma::normalizeQuantiles(log2(x)), rep(seq_along(pm), lengths(pm))) / lengths(pm)
 """
 
 # One orientation only.
@@ -58,7 +65,7 @@ def make_arrays(kind: str, size: str, count: int) -> None:
 
 def array_jobs() -> Iterator[Job]:
     for kind, chip in (("binary", "Big.cdf"), ("text", "Big.text.cdf")):
-        for size, count in ARRAYS:
+        for size, count in ARRAYS[kind]:
             yield Job(
                 f"cel2expr, {kind} files",
                 size,
@@ -68,7 +75,7 @@ def array_jobs() -> Iterator[Job]:
                 f"{kind}-{size}-*.CEL",
                 [chip],
                 ways=("file", "gzip"),
-                peers={"justRMA": "Rscript rma.R INPUT"},
+                peers={"affy + limma": "Rscript rma.R INPUT"},
             )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import Job, main
 
-PROMOTERS = [("small", 1_000), ("usual", 10_000), ("10x", 100_000)]
+PROMOTERS = [("small", 500), ("usual", 5_000), ("10x", 50_000)]
 OUTPUTS = {
     "counts": ("100 samples", "--n-groups 25 --n-replicates 4"),
     "signatures": ("1,000 signatures", "--n-signatures 1000"),
