@@ -192,8 +192,10 @@ size_t *xm_ranking_trace(const xm_ranking *ranking, const xm_fit_table *fit, xm_
     if (status == 0 && ranking->by_regulator)
         status = check_counts(&pair, err);
     if (status == 0 && !values_agree(&pair))
-        status = xm_fail(err, "%s: its activities do not follow from %s; " REMEDY, ranking->file,
-                         fit->file);
+        status = xm_fail(err,
+                         "%s: its activities do not follow from %s; " REMEDY
+                         ", and give a --contrast of your own a name that no group has",
+                         ranking->file, fit->file);
     if (status == 0)
         return pair.signature;
     free(pair.signature);

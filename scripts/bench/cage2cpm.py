@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 """cage2cpm beside data.table, edgeR and SciPy; mapids beside data.table and Polars; listsamples
-beside awk. Polars and SciPy (1.12 or later) join in when $PEER_PYTHON names a Python with both."""
+beside awk. Polars and SciPy (1.12 or later) join in when $XMARA_PEER_PYTHON names a Python with both."""
 
 import os
 from collections.abc import Iterator
@@ -92,8 +92,8 @@ pl.DataFrame(sums.reshape(-1, len(names))).write_csv("/dev/null", separator="\\t
 
 def peers(script: str, arguments: str, in_r: str, in_python: str = "") -> dict[str, str]:
     commands = {in_r: f"Rscript {script}.R {arguments}"}
-    if in_python and "PEER_PYTHON" in os.environ:
-        commands[in_python] = f"{os.environ['PEER_PYTHON']} {script}.py {arguments}"
+    if in_python and "XMARA_PEER_PYTHON" in os.environ:
+        commands[in_python] = f"{os.environ['XMARA_PEER_PYTHON']} {script}.py {arguments}"
     return commands
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import DATA, Job, main, make
+from harness import DATA, WAYS, Job, main, make
 
 # Promoters, signatures, groups and replicates.
 SIZES = [
@@ -16,13 +16,23 @@ SIZES = [
     ("100x samples", 25_000, 3_600, 100, 10),
     ("4x signatures", 25_000, 14_000, 3, 3),
 ]
+BOUND_BY_ARITHMETIC = ("100x samples", "4x signatures")
 
-# Only the Gram matrix and one eigendecomposition: no reading, cross-validation or errors.
+# The Gram matrix and one eigendecomposition, with no reading or errors. With hundreds of samples,
+# where validation is most of the job, also one for each of ten folds.
 NUMPY = """
 import sys, numpy
-rows, columns = map(int, sys.argv[1:])
-block = (numpy.random.default_rng(1).random((min(rows, 12500), columns), "f") < 0.36).astype(float)
-numpy.linalg.eigh(sum(block.T @ block for _ in range(rows // len(block))))
+rows, columns, samples = map(int, sys.argv[1:])
+rng = numpy.random.default_rng(1)
+block = (rng.random((min(rows, 12500), columns), "f") < 0.36).astype(float)
+gram = sum(block.T @ block for _ in range(rows // len(block)))
+numpy.linalg.eigh(gram)
+for fold in range(10 if samples > 100 else 0):
+    held = block[fold::5]
+    values, vectors = numpy.linalg.eigh(gram - held.T @ held)
+    left, right = held @ vectors, vectors.T @ rng.random((columns, samples))
+    for penalty in numpy.logspace(-3, 3, 7):
+        left @ (right / (values + penalty)[:, None])
 """
 
 # Only the cross-validated fits of the six infected samples.
@@ -66,7 +76,8 @@ def simulated_jobs() -> Iterator[Job]:
             partial(simulate, folder, options),
             f"{folder}/signatures.mtx",
             [f"{folder}/counts.tsv"],
-            peers={"NumPy": f"{sys.executable} gram.py {rows} {columns}"},
+            ways=("file",) if size in BOUND_BY_ARITHMETIC else WAYS,
+            peers={"NumPy": f"{sys.executable} gram.py {rows} {columns} {groups * replicates}"},
         )
 
 
