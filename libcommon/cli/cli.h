@@ -6,7 +6,7 @@
 
 #include "libcommon/base/error.h"
 
-#define XM_VERSION "0.1.0"
+#define XM_VERSION "0.2.0"
 
 typedef struct {
     const char **item; /* lives as long as the process */

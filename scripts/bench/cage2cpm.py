@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """cage2cpm beside data.table, edgeR and SciPy; mapids beside data.table and Polars; listsamples
-beside awk. Polars and SciPy (1.12 or later) join in when $XMARA_PEER_PYTHON names a Python with both."""
+beside awk. Polars and SciPy (1.12 or later) join in when $XMARA_PEER_PYTHON names a Python with
+both."""
 
 import os
 from collections.abc import Iterator
