@@ -75,7 +75,7 @@ def jobs(size: str, transcripts: int) -> Iterator[Job]:
             prepare,
             f"{size}.gtf",
             [f"{size}.bed"] if rest == closest else [],
-            peers={"grep, awk, bedtools": f"<INPUT {FIVE_PRIME_ENDS} | {rest}"},
+            peers={"grep, awk, bedtools": f"< INPUT {FIVE_PRIME_ENDS} | {rest}"},
             gzip_peers={"grep, awk, bedtools": f"igzip -dc INPUT | {FIVE_PRIME_ENDS} | {rest}"},
             peers_read_pipes=True,
         )
