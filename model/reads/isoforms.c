@@ -94,15 +94,19 @@ void xm_isoform_weights_free(xm_isoform_weights *weights)
 size_t xm_isoforms_shared(xm_isoform_weights *weights, xm_isoform_fit *fit, size_t count,
                           const xm_isoform_fit *mate, size_t mate_count)
 {
+    /* Mates mostly fit the same transcripts, in the same order. */
+    size_t alike = 0;
+    while (alike < XM_MIN(count, mate_count) && fit[alike].transcript == mate[alike].transcript)
+        alike++;
     bool *marked = weights->marked;
-    for (size_t i = 0; i < mate_count; i++)
+    for (size_t i = alike; i < mate_count; i++)
         marked[mate[i].transcript] = true;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    size_t kept = alike;
+    for (size_t i = alike; i < count; i++) {
         fit[kept] = fit[i];
         kept += marked[fit[i].transcript];
     }
-    for (size_t i = 0; i < mate_count; i++)
+    for (size_t i = alike; i < mate_count; i++)
         marked[mate[i].transcript] = false;
     return kept;
 }
