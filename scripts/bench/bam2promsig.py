@@ -204,7 +204,7 @@ def bam_jobs() -> Iterator[Job]:
                 command,
                 partial(prepare_bam, library, size),
                 f"{library}-{size}.bam",
-                ways=("file", "pipe") if step == "cage" and size != "10x" else ("file",),
+                ways=("file", "pipe") if step == "cage" else ("file",),
                 peers=peers,
                 floor=INFLATE,
             )

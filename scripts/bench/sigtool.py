@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import WAYS, Job, main, make
+from harness import Job, main, make
 
 PYTHON = os.environ.get("XMARA_PEER_PYTHON", sys.executable)
 PEER = f"{PYTHON} {Path(__file__).resolve().with_name('sigtool_peer.py')}"
@@ -34,8 +34,6 @@ COMMANDS = [
     ("convert --to gmt", "gmt", "", ""),
     ("convert --to edges", "edges", "", ""),
 ]
-# All commands read alike, so only these take the largest matrix by gzip and pipe too.
-BY_EVERY_WAY = ("info", "select", "merge", "genes", "convert --to edges")
 
 FREAD = "Rscript -e 'data.table::setDTthreads(0); x <- data.table::fread(commandArgs(TRUE))' INPUT"
 # Tables and lists hold fewer signatures: some 700 motifs or regulators.
@@ -86,7 +84,6 @@ def jobs() -> Iterator[Job]:
                 partial(simulate, size),
                 f"{size}/signatures.mtx",
                 second.split(),
-                WAYS if size != "10x" or command in BY_EVERY_WAY else ["file"],
                 peers={"SciPy": f"{PEER} {peer} INPUT {second}"},
             )
     for size, (rows, columns) in SIZES.items():
