@@ -14,6 +14,7 @@
 #include "libcommon/base/steps.h"
 #include "libcommon/cli/note.h"
 #include "libcommon/cli/progress.h"
+#include "libcommon/io/identity.h"
 #include "libcommon/io/path.h"
 #include "libcommon/io/staging.h"
 
@@ -193,9 +194,7 @@ static void add_common_options(const xm_command *command)
 static bool names_file(const xm_strings *paths, const struct stat *file)
 {
     for (size_t i = 0; i < paths->count; i++) {
-        struct stat other;
-        if (paths->item[i] && stat(paths->item[i], &other) == 0 && other.st_dev == file->st_dev &&
-            other.st_ino == file->st_ino)
+        if (strcmp(xm_identity_of_path(paths->item[i]).text, xm_identity_of(file).text) == 0)
             return true;
     }
     return false;

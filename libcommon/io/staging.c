@@ -14,6 +14,7 @@
 
 #include "libcommon/base/memory.h"
 #include "libcommon/base/names.h"
+#include "libcommon/io/identity.h"
 
 enum { MAX_LINKS = 40 };
 
@@ -26,18 +27,7 @@ typedef struct staged_file {
 static _Atomic(staged_file *) waiting;
 
 static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
-static xm_names inputs; /* by identity, since a file has many names */
-
-typedef struct {
-    char text[40];
-} identity;
-
-static identity identity_of(const struct stat *file)
-{
-    identity id;
-    snprintf(id.text, sizeof id.text, "%jx:%jx", (uintmax_t)file->st_dev, (uintmax_t)file->st_ino);
-    return id;
-}
+static xm_names inputs; /* their identities */
 
 void xm_staging_protect(int fd)
 {
@@ -45,14 +35,13 @@ void xm_staging_protect(int fd)
     if (fstat(fd, &file) < 0 || !S_ISREG(file.st_mode))
         return;
     pthread_mutex_lock(&inputs_lock);
-    xm_names_add(&inputs, identity_of(&file).text);
+    xm_names_add(&inputs, xm_identity_of(&file).text);
     pthread_mutex_unlock(&inputs_lock);
 }
 
 static int refuse_input(const char *path, xm_error *err)
 {
-    struct stat file;
-    if (stat(path, &file) < 0 || xm_names_find(&inputs, identity_of(&file).text) == XM_NONE)
+    if (xm_names_find(&inputs, xm_identity_of_path(path).text) == XM_NONE)
         return 0;
     return xm_fail(err, "%s: an output would replace this input; name a new file", path);
 }

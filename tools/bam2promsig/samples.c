@@ -1,10 +1,10 @@
 #include "tools/bam2promsig/samples.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "libcommon/base/groups.h"
+#include "libcommon/io/identity.h"
 #include "libcommon/io/path.h"
 #include "libcommon/table/sheet.h"
 
@@ -27,15 +27,6 @@ static int add_sample(sample_list *samples, const char *name, const char *path, 
     return 0;
 }
 
-/* A text that two paths share when they lead to one file. The caller frees it. */
-static char *identity_of(const char *path)
-{
-    struct stat status;
-    return path && stat(path, &status) == 0
-               ? xm_format("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
-               : NULL;
-}
-
 /* The sheet's samples, by the identity of their files. */
 static xm_groups index_files(const xm_sheet *sheet)
 {
@@ -43,10 +34,9 @@ static xm_groups index_files(const xm_sheet *sheet)
     for (size_t sample = 0; sample < sheet->samples.names.count; sample++) {
         xm_error unlisted;
         char *path = xm_sheet_path(sheet, sample, "path", &unlisted);
-        char *identity = identity_of(path);
-        if (identity)
-            xm_groups_add(&listed, identity, sample);
-        free(identity);
+        xm_identity identity = xm_identity_of_path(path);
+        if (*identity.text)
+            xm_groups_add(&listed, identity.text, sample);
         free(path);
     }
     return listed;
@@ -55,13 +45,12 @@ static xm_groups index_files(const xm_sheet *sheet)
 /* The sample that has the file as its path, or else the file's name as its own; or XM_NONE. */
 static size_t sample_of_file(const xm_sheet *sheet, const xm_groups *listed, const char *path)
 {
-    char *identity = identity_of(path);
+    xm_identity identity = xm_identity_of_path(path);
     char *name = xm_path_stem(path);
-    size_t file = identity && listed->group ? xm_names_find(&listed->names, identity) : XM_NONE;
+    size_t file = listed->group ? xm_names_find(&listed->names, identity.text) : XM_NONE;
     size_t sample = file != XM_NONE ? listed->group[file].member[0]
                                     : xm_names_find(&sheet->samples.names, name);
     free(name);
-    free(identity);
     return sample;
 }
 
