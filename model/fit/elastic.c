@@ -212,11 +212,12 @@ static void solve_path(void *context, size_t index, size_t worker)
 
 static int solve_paths(net *job)
 {
-    int added = add_wanted_columns(job);
-    for (bool first = true; added > 0 || (first && added == 0); first = false) {
+    if (add_wanted_columns(job) < 0)
+        return -1;
+    int added;
+    do
         xm_parallel_for(job->sets * job->samples, solve_path, job);
-        added = add_wanted_columns(job);
-    }
+    while ((added = add_wanted_columns(job)) > 0);
     return added;
 }
 
