@@ -6,8 +6,9 @@
 #include "libcommon/sequence/maf.h"
 #include "libcommon/sequence/sequences.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/regions.h"
 
-static const xm_interval regions[] = {{-3, 12, 0, '+'}, {5, 30, 0, '-'}};
+static xm_interval regions[] = {{-3, 12, 0, '+'}, {5, 30, 0, '-'}};
 
 static void read_maf(const char *path, const xm_chromosomes *chromosomes, xm_species *species)
 {
@@ -36,14 +37,6 @@ static void read_fasta(const char *path, xm_species *species)
     xm_sequences_free(&sequences);
 }
 
-static void check_region(void *context, size_t region, const char *letters, size_t length)
-{
-    (void)context;
-    if ((int64_t)length != regions[region].end - regions[region].start ||
-        memchr(letters, '-', length))
-        abort();
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *path = fuzz_file(bytes, size);
@@ -59,8 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     read_maf(path, &chromosomes, &species);
     read_fasta(path, &species);
     read_fasta(path, NULL);
-    int status =
-        xm_genome_visit(path, &chromosomes, regions, XM_COUNT(regions), check_region, NULL, &err);
+    int status = xm_genome_visit(path, &chromosomes, regions, XM_COUNT(regions), check_region,
+                                 regions, &err);
     if (status < 0 && !*err.message)
         abort();
     xm_species_free(&species);

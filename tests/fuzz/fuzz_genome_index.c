@@ -4,8 +4,9 @@
 #include "libcommon/base/memory.h"
 #include "libcommon/sequence/genome.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/regions.h"
 
-static const xm_interval regions[] = {{-3, 12, 0, '+'}, {5, 30, 0, '-'}, {0, 2, 1, '.'}};
+static xm_interval regions[] = {{-3, 12, 0, '+'}, {5, 30, 0, '-'}, {0, 2, 1, '.'}};
 
 static char folder[] = "/tmp/fuzz_genome_index.XXXXXX";
 static char *genome_path, *index_path;
@@ -21,14 +22,6 @@ static void write_file(const char *path, const uint8_t *bytes, size_t size)
 {
     FILE *file = fopen(path, "w");
     if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
-        abort();
-}
-
-static void check_region(void *context, size_t region, const char *letters, size_t length)
-{
-    (void)context;
-    if ((int64_t)length != regions[region].end - regions[region].start ||
-        memchr(letters, '-', length))
         abort();
 }
 
@@ -53,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     xm_chromosomes_add(&chromosomes, "chr2");
     xm_error err = {0};
     int status = xm_genome_visit(genome_path, &chromosomes, regions, XM_COUNT(regions),
-                                 check_region, NULL, &err);
+                                 check_region, regions, &err);
     if (status < 0 && !*err.message)
         abort();
     xm_chromosomes_free(&chromosomes);
